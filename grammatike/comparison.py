@@ -1,0 +1,169 @@
+"""Setting an analysis beside the gold: what is right, what is wrong, and the scores that follow."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Literal, NamedTuple
+
+from .scheme import IMPLIED_TYPES, ROOT, Analysis, Relation, TokenAnalysis, VerbalExpression
+from .spelling import lemma_key, letters
+
+METRIC_VERSION = 1  # raise it whenever any answer could score differently: it is part of each result's fingerprint
+FIELD_WEIGHT, RELATION_WEIGHT, VU_WEIGHT = 0.2, 0.5, 0.3
+
+Aspect = Literal["row", "tokentype", "lemma", "verbalunitid", "relation", "syntactic_type", "semantic_type"]
+
+
+class Mistake(NamedTuple):
+    id: str  # the gold row's, or the answer's own for an invented row
+    aspect: Aspect
+    expected: str | None  # for a relation, its label
+    given: str | None
+    message: str
+
+
+@dataclass
+class Tally:
+    right: int = 0
+    out_of: int = 0
+
+    def count(self, is_right: bool, weight: int = 1) -> bool:
+        self.right += is_right * weight
+        self.out_of += weight
+        return is_right
+
+    @property
+    def score(self) -> float:
+        return self.right / self.out_of if self.out_of else 1.0
+
+
+def pair_rows(
+    gold: Sequence[TokenAnalysis], answer: Sequence[TokenAnalysis]
+) -> tuple[dict[str, TokenAnalysis], list[TokenAnalysis]]:
+    """The answer's row for each gold id, and its invented rows. Implied tokens pair by kind and order."""
+    written = {row.id for row in gold if row.tokentype not in IMPLIED_TYPES}
+    implied: dict[str | None, list[str]] = defaultdict(list)
+    for row in gold:
+        if row.id not in written:
+            implied[row.tokentype].append(row.id)
+    paired, invented, seen = {}, [], set()
+    for row in answer:
+        if row.id in seen:
+            invented.append(row)
+        elif row.id in written:
+            paired[row.id] = row
+        elif implied[row.tokentype]:
+            paired[implied[row.tokentype].pop(0)] = row
+        else:
+            invented.append(row)
+        seen.add(row.id)
+    return paired, invented
+
+
+class Comparison:
+    """Tallies for the three sub-scores, and each mistake behind them."""
+
+    def __init__(self, gold: Analysis, answer: Analysis) -> None:
+        self.fields, self.relations, self.units = Tally(), Tally(), Tally()
+        self._gold_rows = {row.id: row for row in gold.tokengraph}
+        paired, invented = pair_rows(gold.tokengraph, answer.tokengraph)
+        self._gold_ids = {row.id: gold_id for gold_id, row in paired.items()}
+        self._wrong_words = {
+            gold_id for gold_id, row in paired.items() if _is_another_word(self._gold_rows[gold_id], row)
+        }
+        self.mistakes = [
+            *(mistake for row in gold.tokengraph for mistake in self._check_row(row, paired.get(row.id))),
+            *map(self._charge_invented, invented),
+            *self._check_units(gold.verbalunits, answer.verbalunits),
+        ]
+
+    @property
+    def score(self) -> float:
+        blend = FIELD_WEIGHT * self.fields.score + RELATION_WEIGHT * self.relations.score + VU_WEIGHT * self.units.score
+        return round(blend, 12)  # so that a perfect answer is exactly 1.0
+
+    def _gold_id(self, answer_id: str | None) -> str | None:
+        """What an id of the answer is called in the gold. An unpaired implied id must match nothing."""
+        if answer_id in self._gold_ids:
+            return self._gold_ids[answer_id]
+        is_gold_implied = answer_id in self._gold_rows and self._gold_rows[answer_id].tokentype in IMPLIED_TYPES
+        return f"another {answer_id}" if is_gold_implied else answer_id
+
+    def _name(self, gold_id: str | None) -> str:
+        return self._gold_rows[gold_id].name if gold_id in self._gold_rows else gold_id or "nothing"
+
+    def _describe(self, relation: Relation) -> str:
+        return f"'{relation.label or '-'}' to {ROOT if relation.target == ROOT else self._name(relation.target)}"
+
+    def _check_row(self, gold: TokenAnalysis, row: TokenAnalysis | None) -> Iterator[Mistake]:
+        if row is None or gold.id in self._wrong_words:
+            self.fields.count(False, _filled_fields(gold))
+            self.relations.count(False, len(gold.relations) + len(set(row.relations if row else ())))
+            fault = f"the row is for another word, {row.token}" if row else "the row is missing"
+            expected = "".join(f"; expected {self._describe(relation)}" for relation in gold.relations)
+            yield Mistake(gold.id, "row", gold.token, row.token if row else None, f"{gold.name}: {fault}{expected}")
+            return
+        accepted = set(map(lemma_key, gold.lemmas))
+        unit = self._gold_id(row.verbalunitid)
+        checks: list[tuple[Aspect, str | None, str | None, bool]] = [
+            ("tokentype", gold.tokentype, row.tokentype, gold.tokentype == row.tokentype),
+            ("lemma", gold.lemma, row.lemma, bool(row.lemma) and accepted.issuperset(map(lemma_key, row.lemmas))),
+            ("verbalunitid", gold.verbalunitid, unit, gold.verbalunitid == unit),
+        ]
+        for aspect, wanted, given, is_right in checks:
+            if wanted and not self.fields.count(is_right):
+                show = self._name if aspect == "verbalunitid" else lambda text: text or "empty"
+                message = f"{gold.name}: {aspect} should be {show(wanted)}, not {show(given)}"
+                yield Mistake(gold.id, aspect, wanted, given, message)
+        yield from self._check_relations(gold, row)
+
+    def _check_relations(self, gold: TokenAnalysis, row: TokenAnalysis) -> Iterator[Mistake]:
+        wanted = dict.fromkeys(gold.relations)
+        given = dict.fromkeys(Relation(label, self._gold_id(target)) for label, target in row.relations)
+        for relation in wanted | given:
+            self.relations.count(relation in wanted and relation in given)
+        missing = [relation for relation in wanted if relation not in given]
+        extra = [relation for relation in given if relation not in wanted]
+        extra.sort(key=lambda relation: not missing or relation.label != missing[0].label)  # pair like with like
+        for lost, added in zip_longest(missing, extra):
+            expected = f"expected {self._describe(lost)}" if lost else "expected no further relation"
+            found = f"found {self._describe(added)}" if added else "which is missing"
+            message = f"{gold.name}: {expected}, {found}"
+            yield Mistake(gold.id, "relation", lost.label if lost else None, added.label if added else None, message)
+
+    def _charge_invented(self, row: TokenAnalysis) -> Mistake:
+        self.fields.count(False, max(1, _filled_fields(row)))
+        self.relations.count(False, len(set(row.relations)))
+        return Mistake(row.id, "row", None, row.token, f"{row.name}: this row is invented or repeated; leave it out")
+
+    def _check_units(self, gold: Sequence[VerbalExpression], answer: Sequence[VerbalExpression]) -> Iterator[Mistake]:
+        unmatched = {unit.id: unit for unit in gold}
+        for unit in answer:
+            anchor = self._gold_id(unit.id) or unit.id
+            if anchor not in unmatched or anchor in self._wrong_words:
+                self.units.count(False, 2)
+                message = f"{self._name(anchor)}: this verbal expression is invented or repeated; leave it out"
+                yield Mistake(anchor, "syntactic_type", None, unit.syntactic_type, message)
+                continue
+            expected = unmatched.pop(anchor)
+            aspects: tuple[Aspect, ...] = ("syntactic_type", "semantic_type")
+            for aspect in aspects:
+                wanted, given = getattr(expected, aspect), getattr(unit, aspect)
+                if not self.units.count(wanted == given):
+                    message = f"{self._name(anchor)}: {aspect} should be {wanted}, not {given or 'empty'}"
+                    yield Mistake(anchor, aspect, wanted, given, message)
+        for unit in unmatched.values():
+            self.units.count(False, 2)
+            message = (
+                f"{self._name(unit.id)}: should anchor a verbal expression, {unit.syntactic_type}, {unit.semantic_type}"
+            )
+            yield Mistake(unit.id, "syntactic_type", unit.syntactic_type, None, message)
+
+
+def _filled_fields(row: TokenAnalysis) -> int:
+    return sum(map(bool, (row.tokentype, row.lemma, row.verbalunitid)))
+
+
+def _is_another_word(gold: TokenAnalysis, row: TokenAnalysis) -> bool:
+    return bool(gold.token and row.token) and letters(gold.token or "") != letters(row.token or "")

@@ -1,0 +1,82 @@
+"""The rows and vocabularies of the analysis scheme (docs/syntax_model.md)."""
+
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple, Protocol
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+ROOT = "root"
+IMPLIED_TYPES = ("implied eimi", "implied repetition")
+TOKEN_TYPES = ("lexical", "punctuation", "enclitic", "numeral", *IMPLIED_TYPES)
+SEMANTIC_TYPES = ("linking verb", "transitive passive", "transitive active", "intransitive")
+SYNTACTIC_TYPES = (
+    "independent", "dependent", "direct quote", "aside", "indirect statement", "attributive", "circumstantial",
+)  # fmt: skip
+RELATIONS = (
+    "unit verb", "subordinating conjunction", "relative pronoun", "indirect statement", "direct quote", "aside",
+    "attributive participle", "circumstantial participle", "genitive absolute", "auxiliary",
+    "complementary infinitive", "subject", "direct object", "predicate", "genitive", "dative", "accusative",
+    "vocative", "exclamation", "apposition", "article", "attributive", "demonstrative", "adverbial", "agent",
+    "object of preposition", "modal particle", "sentence connector", "connecting word",
+)  # fmt: skip
+
+# Labels are free text, not Literals: an unknown one must cost its cell, not the sentence.
+Label = Annotated[str, AfterValidator(lambda label: " ".join(label.lower().replace("_", " ").split()))]
+TokenId = Annotated[str, AfterValidator(str.lower)]
+
+
+class Row(BaseModel):
+    """A row of a table. Its fields, in order, are the table's columns."""
+
+    model_config = ConfigDict(frozen=True)
+    id: TokenId
+
+
+class Token(Row):
+    text: str = "-"  # a hyphen is also how a table writes an empty cell
+
+
+class VerbalExpression(Row):
+    syntactic_type: Label | None = None
+    semantic_type: Label | None = None
+
+
+class Relation(NamedTuple):
+    label: str | None
+    target: str | None
+
+
+class TokenAnalysis(Row):
+    token: str | None = None
+    tokentype: Label | None = None
+    lemma: str | None = None
+    verbalunitid: TokenId | None = None
+    relatedtoken1: TokenId | None = None
+    relationship1: Label | None = None
+    relatedtoken2: TokenId | None = None
+    relationship2: Label | None = None
+
+    @property
+    def relations(self) -> list[Relation]:
+        slots = Relation(self.relationship1, self.relatedtoken1), Relation(self.relationship2, self.relatedtoken2)
+        return [slot for slot in slots if slot.label or slot.target]
+
+    @property
+    def lemmas(self) -> list[str]:
+        """The accepted variants, which a gold lemma separates with slashes."""
+        return [variant.strip() for variant in self.lemma.split("/")] if self.lemma else []
+
+    @property
+    def name(self) -> str:
+        """How messages refer to this row."""
+        return f"{self.token or self.tokentype or 'row'} ({self.id})"
+
+
+class Analysis(Protocol):
+    """A gold example or a prediction."""
+
+    @property
+    def verbalunits(self) -> Sequence[VerbalExpression]: ...
+
+    @property
+    def tokengraph(self) -> Sequence[TokenAnalysis]: ...

@@ -1,0 +1,101 @@
+"""Rows as pipe tables: the one format of prompts, replies, gold files and run records."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pydantic import RootModel, model_serializer, model_validator
+
+from .scheme import Row, Token, TokenAnalysis, VerbalExpression
+
+R = TypeVar("R", bound=Row)
+
+_EMPTY = {"", "-", "–", "—", "_", "null", "none", "n/a"}
+_MARKDOWN_RULE = re.compile(r"[\s|:+=-]*")
+_BULLET = re.compile(r"^(?:[-*•>]|\d+\.)\s+(?=[|tT`*])")
+
+
+def split_row(line: str) -> list[str] | None:
+    """The cells of a line, or None if it is prose, a header or a Markdown rule."""
+    if "|" not in line or _MARKDOWN_RULE.fullmatch(line):
+        return None
+    cells = [cell.strip().strip("`*") for cell in _BULLET.sub("", line.strip()).strip("`").removeprefix("|").split("|")]
+    is_header = cells[0].lower().replace("_", " ") in ("id", "token id", "anchor id", "anchor")
+    return None if is_header else cells
+
+
+def read_row(row_type: type[R], cells: list[str]) -> R:
+    columns = list(row_type.model_fields)
+    last = len(columns) - 1
+    # Surplus cells stay in the last column, where they spoil that cell and nothing else.
+    overflow = "|".join(cell for cell in cells[last:] if cell.lower() not in _EMPTY)
+    filled = zip(columns, [*cells[:last], overflow], strict=False)
+    return row_type(**{column: cell for column, cell in filled if cell.lower() not in _EMPTY} | {"id": cells[0] or "?"})
+
+
+def read_table(row_type: type[R], text: str) -> list[R]:
+    return [read_row(row_type, cells) for line in text.splitlines() if (cells := split_row(line))]
+
+
+def write_table(rows: Iterable[Row], separator: str = "|") -> str:
+    lines = []
+    for row in rows:
+        cells = [cell or "-" for cell in vars(row).values()]
+        while len(cells) > 2 and cells[-1] == "-":
+            cells.pop()
+        lines.append(separator.join(cells))
+    return "\n".join(lines)
+
+
+class Table(RootModel[list[R]], Sequence[R], Generic[R]):
+    """A sequence of rows in Python, and table text to DSPy."""
+
+    row_type: ClassVar[type[Row]]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read(cls, value: Any) -> Any:
+        return read_table(cls.row_type, value) if isinstance(value, str) else value
+
+    @model_serializer
+    def as_shown(self) -> str:
+        """The text that a model is shown."""
+        return write_table(self.root)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, *_: Any) -> dict[str, Any]:
+        return {"type": "string"}
+
+    def __iter__(self) -> Iterator[R]:  # type: ignore[override]
+        return iter(self.root)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.root[index]
+
+    def __len__(self) -> int:
+        return len(self.root)
+
+    def __str__(self) -> str:
+        return self.as_shown()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.as_shown()!r})"
+
+
+class Tokens(Table[Token]):
+    row_type = Token
+
+
+class VerbalUnits(Table[VerbalExpression]):
+    row_type = VerbalExpression
+
+
+class TokenGraph(Table[TokenAnalysis]):
+    row_type = TokenAnalysis
+
+    @model_serializer
+    def as_shown(self) -> str:
+        """Demos show only the first of a gold lemma's variants."""
+        return write_table(
+            row.model_copy(update={"lemma": row.lemmas[0]}) if len(row.lemmas) > 1 else row for row in self.root
+        )

@@ -1,0 +1,33 @@
+"""Splitting a passage into the tokens that a model analyses."""
+
+import re
+import unicodedata
+
+from .scheme import Token
+from .spelling import NUMERAL_SIGNS, letters, spelling_key
+from .tables import Tokens
+
+_WORD = r"(?:[^\W_]|[\u0300-\u036f\u0375\u2032])+"
+# A word keeps its elision mark or coronis. A pipe would break a table row, so it counts as space.
+_TOKEN = re.compile(rf"{_WORD}(?:[᾽᾿]{_WORD})?['’᾽᾿]?|[^\s|\ufeff\u200b]")
+_RELATIVE_FORMS = "ὅς ἥ ὅ οὗ ἧς ᾧ ᾗ ὅν ἥν ὥ οἷν αἷν οἵ αἵ ἅ ὧν οἷς αἷς οὕς ἅς"
+_HOSTS_OF_PER = {spelling_key(host) for host in f"εἴ ἐάν ἤν ἄν ἐπεί ἐπειδή {_RELATIVE_FORMS}".split()}
+
+
+def tokenize(passage: str) -> Tokens:
+    """Words and punctuation marks with ids t0, t1, ...; -περ is split from the words that the scheme names."""
+    texts = [part for text in _TOKEN.findall(unicodedata.normalize("NFC", passage)) for part in _split_enclitic(text)]
+    return Tokens([Token(id=f"t{index}", text=text) for index, text in enumerate(texts)])
+
+
+def _split_enclitic(word: str) -> list[str]:
+    if letters(word[-3:]) == "περ" and spelling_key(word[:-3]) in _HOSTS_OF_PER:
+        return [word[:-3], word[-3:]]
+    return [word]
+
+
+def written_type(text: str) -> str:
+    """The tokentype as far as spelling shows it: a split -περ looks lexical."""
+    if not letters(text):
+        return "punctuation"
+    return "numeral" if text.isdigit() or any(sign in text for sign in NUMERAL_SIGNS) else "lexical"
