@@ -1,0 +1,77 @@
+"""The chat-completions API: Hugging Face's router, a cluster of one's own, or a teacher behind a proxy."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from ..environment import Endpoint
+from .route import Hiccup, Messages, Refusal, Reply, Sampling
+from .transport import Server
+
+
+class _Part(BaseModel):
+    text: str = ""
+
+
+class _Message(BaseModel):
+    content: str | list[_Part] | None = None
+    reasoning_content: str | None = None
+    reasoning: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cost: float | None = None
+    estimated_cost: float | None = None
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Usage | None = None
+
+
+class HostedRoute:
+    def __init__(
+        self, model_id: str, endpoint: Endpoint, sampling: Sampling, timeout: float, limit_field: str = "max_tokens"
+    ) -> None:
+        self._server = Server(
+            endpoint,
+            timeout,
+            if_down=f"Check the network and {endpoint.url_setting}.",
+            if_no_model=f"Check that {endpoint.address} serves {model_id}, and that its provider is enabled.",
+        )
+        # Nothing tells whether a hosted model thinks, so it may unless the roster says otherwise.
+        self._settings = {"model": model_id} | sampling.settings(may_think=sampling.thinks is not False)
+        self._body = {limit_field if name == "max_tokens" else name: value for name, value in self._settings.items()}
+
+    def prepare(self, prompt_tokens: int) -> dict[str, Any]:
+        return {"endpoint": self._server.endpoint.address} | self._settings
+
+    def ask(self, messages: Messages) -> Reply:
+        data = self._server.call("/chat/completions", self._body | {"messages": messages})
+        try:
+            completion = _Completion.model_validate(data)
+        except ValidationError:
+            raise self._server.malformed(data) from None
+        choice, usage = completion.choices[0], completion.usage or _Usage()
+        if choice.finish_reason in ("error", "abort"):
+            raise Hiccup("the provider broke off the reply")
+        if choice.finish_reason == "content_filter":
+            raise Refusal("the provider's content filter withheld the reply. Use another provider.", lasting=False)
+        content = choice.message.content
+        text = "".join(part.text for part in content) if isinstance(content, list) else content or ""
+        redact = self._server.endpoint.redact
+        return Reply(
+            text=redact(text),
+            thinking=redact(choice.message.reasoning_content or choice.message.reasoning or ""),
+            cut_off=choice.finish_reason == "length",
+            prompt_tokens=usage.prompt_tokens,
+            output_tokens=usage.completion_tokens,
+            cost=usage.cost or usage.estimated_cost or None,  # servers that keep no prices report 0
+        )

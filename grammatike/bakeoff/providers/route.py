@@ -1,0 +1,88 @@
+"""What every way of reaching a model has in common."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+Messages = list[dict[str, str]]
+
+SEED = 1
+THINKING_TOKENS = 16_384
+SHORTEST_ANSWER_TOKENS = 1024
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    thinking: str = ""
+    cut_off: bool = False  # at the output limit; running out of context is a Refusal
+    prompt_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Sampling:
+    temperature: float | None  # None: the provider's default, and no seed
+    answer_tokens: int  # ample for a correct answer
+    thinks: bool | None = None
+    max_tokens: int | None = None  # the user's own limit
+
+    def settings(self, may_think: bool) -> dict[str, Any]:
+        limit = self.max_tokens or self.answer_tokens + (THINKING_TOKENS if may_think else 0)
+        return {"max_tokens": limit} | (
+            {} if self.temperature is None else {"temperature": self.temperature, "seed": SEED}
+        )
+
+
+class Route(Protocol):
+    def prepare(self, prompt_tokens: int) -> dict[str, Any]:
+        """Make the free checks, and return everything besides the prompt that decides an answer."""
+
+    def ask(self, messages: Messages) -> Reply:
+        """Make one attempt. Raises Hiccup or Refusal."""
+
+
+class Hiccup(Exception):
+    """A failure that may pass."""
+
+    def __init__(self, message: str, rate_limited: bool = False, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.rate_limited = rate_limited
+        self.retry_after = retry_after
+
+
+class Unreachable(Hiccup):
+    """No connection at all: worth a retry only if the server has answered before."""
+
+
+class Refusal(Exception):
+    """A failure that asking again will not mend. If `lasting`, no other prompt would fare better."""
+
+    def __init__(self, message: str, lasting: bool = True) -> None:
+        super().__init__(message)
+        self.lasting = lasting
+
+
+class Overflow(Refusal):
+    def __init__(self, detail: str) -> None:
+        super().__init__(
+            f"the model cannot hold this prompt and its answer ({detail}). "
+            "Use fewer demos, a lower --max-tokens, or a model with a longer context.",
+            lasting=False,
+        )
+
+
+def estimate_tokens(messages: Messages) -> int:
+    """Rough, for lack of the model's tokenizer: English packs four letters into a token, polytonic Greek under one."""
+    text = "".join(message["content"] for message in messages)
+    plain = len(text.encode("ascii", "ignore"))
+    return round(plain / 4 + (len(text) - plain) * 1.5)
+
+
+def require_context(context: int, prompt_tokens: int) -> None:
+    if context < prompt_tokens + SHORTEST_ANSWER_TOKENS:
+        raise Refusal(
+            f"the model's context of {context} tokens is too small for a prompt of about {prompt_tokens} "
+            "and its answer. Use a model with a longer context."
+        )

@@ -1,0 +1,1 @@
+"""The HTML report and the spreadsheet of sentences, both made from the run records."""

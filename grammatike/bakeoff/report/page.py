@@ -1,0 +1,78 @@
+"""Filling in the report's template."""
+
+import difflib
+from collections import Counter, defaultdict
+from datetime import datetime
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ..console import harmless
+from ..leaderboard import Board, Leaderboard, Standing, gain_words, ranking_words
+from ..records import ExampleResult, RunRecord
+from ..roster import STAGES
+from ..store import Store, write_atomically
+from . import figures
+from .word_by_word import word_by_word
+
+# Past this many analyses in all, each row shows only its worst, so that the page stays quick to open.
+ANALYSES_SHOWN = 2000
+FEWEST_PER_ROW = 10
+REPLY_CHARACTERS_SHOWN = 6000
+
+
+def write_report(store: Store, leaderboard: Leaderboard) -> None:
+    tables = [figures.sentence_table(board) for board in leaderboard.boards]
+    rows = sum(len(board.standings) for board in leaderboard.boards)
+    per_row = max(FEWEST_PER_ROW, ANALYSES_SHOWN // max(1, rows))
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+    )
+    environment.filters |= {"harmless": harmless}
+    sections = [
+        {
+            "board": board,
+            "models": _by_model(board),
+            "gold": {example.slug: example for example in board.gold},
+            "constructions": Counter(result.construction for result in board.standings[0].record.examples),
+            "heat": figures.by_construction(table),
+            "costs": figures.cost_of_a_sentence(table),
+        }
+        for board, table in zip(leaderboard.boards, tables, strict=True)
+    ]
+    page = environment.get_template("report.html").render(
+        leaderboard=leaderboard,
+        sections=sections,
+        store=store,
+        today=datetime.now().strftime("%d %B %Y").lstrip("0"),
+        reply_limit=REPLY_CHARACTERS_SHOWN,
+        shown=lambda record: _worst_first(record)[:per_row],
+        confusions=figures.confusions,
+        word_by_word=word_by_word,
+        instruction_changes=_instruction_changes,
+        gain_words=gain_words,
+        ranking_words=ranking_words,
+    )
+    write_atomically(store.report_path, page.encode())
+    write_atomically(store.sentences_path, figures.sentences_csv(tables))
+
+
+def _by_model(board: Board) -> list[list[Standing]]:
+    """Each model's stages together, the best model first."""
+    models = defaultdict(list)
+    for standing in board.standings:
+        models[standing.label, standing.provider].append(standing)
+    return [sorted(stages, key=lambda standing: STAGES.index(standing.stage)) for stages in models.values()]
+
+
+def _worst_first(record: RunRecord) -> list[ExampleResult]:
+    return sorted(record.examples, key=lambda result: result.score)
+
+
+def _instruction_changes(record: RunRecord) -> list[str]:
+    """The lines removed (-) and added (+)."""
+    before, after = ((text or "").splitlines() for text in (record.starting_instructions, record.instructions))
+    return [line for line in list(difflib.unified_diff(before, after, n=0))[2:] if not line.startswith("@@")]

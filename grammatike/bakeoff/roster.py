@@ -1,0 +1,88 @@
+"""Which models take part, and under what names."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from ..inputs import InputError
+
+STAGES = ("baseline", "gepa", "bootstrap")
+TEACHER = "teacher"
+PREFIXES = {"huggingface": ("huggingface/",), "ollama": ("ollama_chat/", "ollama/"), "embedded": ("embedded/",)}
+MAX_LABEL_BYTES = 64
+
+
+@dataclass(frozen=True)
+class Candidate:
+    label: str
+    provider: str
+    model: str  # with its provider's prefix, as the results file shows it
+    family: str = ""
+    tier: str = ""
+    temperature: float | None = None
+    thinks: bool | None = None  # None: not known
+    api_key_env: str | None = None
+    api_base_env: str | None = None
+
+    @property
+    def model_id(self) -> str:
+        """The name that the provider knows."""
+        return self.model.partition("/")[2]
+
+
+def select_candidates(
+    roster: Sequence[Mapping[str, Any]],
+    provider: str,
+    labels: Sequence[str] | None,
+    model: str | None,
+    label: str | None,
+) -> list[Candidate]:
+    if (model is None) != (label is None):
+        raise InputError("--model and --label go together: give both or neither.")
+    if model is not None:
+        if labels:
+            raise InputError("--candidates picks from the roster and --model names a model outside it: give only one.")
+        return [_candidate({"label": label, "model": model, "ollama_model": model}, provider)]
+    entries = {entry.get("label"): entry for entry in roster}
+    if len(entries) != len(roster):
+        raise InputError("Two entries of CANDIDATES share a label. Rename one.")
+    if unknown := [name for name in labels or () if name not in entries]:
+        raise InputError(f"Unknown label: {', '.join(unknown)}. The known labels are: {', '.join(map(str, entries))}.")
+    chosen = [_candidate(entry, provider) for name, entry in entries.items() if not labels or name in labels]
+    if provider != "huggingface" and len(chosen) != 1:
+        raise InputError(
+            f"--provider {provider} runs exactly one candidate at a time, and {len(chosen)} are selected. "
+            "Pick one with --candidates LABEL, or with --model and --label."
+        )
+    return chosen
+
+
+def _candidate(entry: Mapping[str, Any], provider: str) -> Candidate:
+    model_key = "ollama_model" if provider == "ollama" else "model"
+    if missing := [key for key in ("label", model_key) if key not in entry]:
+        raise InputError(f"An entry of CANDIDATES has no {' or '.join(missing)}. Add it to {dict(entry)}.")
+    known = {field.name for field in fields(Candidate)} - {"provider"}
+    name = entry[model_key].removeprefix("huggingface/") if provider == "embedded" else entry[model_key]
+    resolved: dict[str, Any] = {"label": _checked_label(entry["label"]), "model": _model_string(name, provider)}
+    return Candidate(provider=provider, **{key: entry[key] for key in known & entry.keys()} | resolved)
+
+
+def _checked_label(label: str) -> str:
+    label = unicodedata.normalize("NFC", label.strip())
+    if not label or not label.isprintable() or len(label.encode()) > MAX_LABEL_BYTES:
+        raise InputError(f"The label {label!r} cannot be used. Give one line of text, of 1 to {MAX_LABEL_BYTES} bytes.")
+    return label
+
+
+def _model_string(name: str, provider: str) -> str:
+    name = name.strip()
+    for owner, prefixes in PREFIXES.items():
+        if name.startswith(prefixes):
+            if owner != provider:
+                raise InputError(f"{name} is a model of --provider {owner}, not {provider}. Change one of them.")
+            name = name.partition("/")[2]
+            break
+    if not name or not name.isprintable():
+        raise InputError(f"{name!r} is not a model's name. Give a repo id or an Ollama tag.")
+    return PREFIXES[provider][0] + name

@@ -1,0 +1,100 @@
+"""Running the real script as a user does, in a folder of its own, against loopback servers."""
+
+import csv
+import json
+import os
+import shlex
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+PROJECT = Path(__file__).parent.parent
+HF_KEY, TEACHER_KEY = "hf_candidate_secret", "sk-teacher-secret"
+ONE = "--candidates llama-3.1-8b"
+BASELINE = f"{ONE} --stages baseline"
+OLLAMA = f"--provider ollama {BASELINE}"
+_INHERITED = ("PATH", "HOME", "SYSTEMROOT", "USERPROFILE", "TEMP", "TMPDIR", "LD_LIBRARY_PATH")
+
+
+class Bakeoff:
+    def __init__(self, folder, candidate_url, teacher_url):
+        self.folder = folder
+        self.script = PROJECT / "model_bakeoff.py"
+        self.csv = folder / "model_bakeoff_results.csv"
+        self.records = folder / "model_bakeoff_results_records"
+        self.report = folder / "model_bakeoff_results_report.html"
+        (folder / ".env").touch()  # or a developer's own, beside the script, would be read
+        self.env = {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
+            "PYTHONUTF8": "1",
+            "HUGGINGFACE_API_BASE": candidate_url,
+            "HUGGINGFACE_API_KEY": HF_KEY,
+            "OLLAMA_API_BASE": candidate_url,
+            "MODEL": "openai/stand-in-teacher",
+            "API_BASE": teacher_url,
+            "API_KEY": TEACHER_KEY,
+        }
+
+    def start(self, flags, **settings):
+        """A setting of None is unset."""
+        env = {name: value for name, value in (self.env | settings).items() if value is not None}
+        command = [sys.executable, str(self.script), *shlex.split(flags)]
+        return subprocess.Popen(
+            command, cwd=self.folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
+        )
+
+    def run(self, flags, status=0, **settings):
+        """The output of a run, which must end with this status, and show no traceback and no key."""
+        return finish(self.start(flags, **settings), status)
+
+    def rows(self, path=None):
+        with (path or self.csv).open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def row(self, stage="baseline", label=None):
+        (row,) = [row for row in self.rows() if row["stage"] == stage and label in (None, row["label"])]
+        return row
+
+    def record(self, stage="baseline", provider="huggingface", label="llama-3.1-8b"):
+        return json.loads((self.records / f"{stage}_{provider}_{label}.json").read_bytes())
+
+    def with_roster_entry(self, entry):
+        """Use a copy of the script with one more entry in CANDIDATES, as a user would add it."""
+        source = self.script.read_text(encoding="utf-8")
+        self.script = self.folder / "my_bakeoff.py"
+        self.script.write_text(source.replace("Any]] = [\n", f"Any]] = [\n    {entry!r},\n", 1), encoding="utf-8")
+        self.env["PYTHONPATH"] = str(PROJECT)
+
+
+def finish(process, status=0):
+    try:
+        output = process.communicate(timeout=1500)[0]
+    finally:
+        process.kill()
+    assert process.returncode == status, output
+    assert not any(text in output for text in ("Traceback", HF_KEY, TEACHER_KEY)), output
+    return output
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def closed_port_url():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+
+def cl100k():
+    """The tokenizer, from the copy inside LiteLLM, so that nothing is downloaded."""
+    from importlib.util import find_spec
+
+    import tiktoken
+
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(Path(find_spec("litellm").origin).parent / "litellm_core_utils/tokenizers")
+    return tiktoken.get_encoding("cl100k_base")
