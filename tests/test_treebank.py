@@ -1,0 +1,412 @@
+"""The treebank converter, on trees of sentences composed for these tests."""
+
+import unicodedata
+from xml.sax.saxutils import quoteattr
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grammatike import GOLD_EXAMPLES, validate
+from grammatike.gold_file import read_gold, write_gold
+from grammatike.inputs import InputError
+from grammatike.tables import write_table
+from grammatike.treebank import convert_treebank
+
+ATTRIBUTES = ("form", "lemma", "postag", "relation", "head")
+
+
+def nodes(tree):
+    """Words are parted by | or a line break, each as: form lemma postag relation head. The full stop is added."""
+    words = [word.split() for word in tree.replace("\n", "|").split("|") if word.strip()]
+    words.append([".", "punc1", "u", "AuxK", "0"])
+    return [{"id": str(n), **dict(zip(ATTRIBUTES, word, strict=True))} for n, word in enumerate(words, start=1)]
+
+
+def xml(*sentences):
+    lines = ["<treebank>"]
+    for number, sentence in enumerate(sentences, start=1):
+        words = nodes(sentence) if isinstance(sentence, str) else sentence
+        attributes = (" ".join(f"{key}={quoteattr(value)}" for key, value in word.items()) for word in words)
+        lines += [f'<sentence id="{number}">', *(f"<word {text}/>" for text in attributes), "</sentence>"]
+    return "\n".join([*lines, "</treebank>"])
+
+
+def save(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+@pytest.fixture
+def convert(tmp_path):
+    return lambda *sentences: convert_treebank(save(tmp_path / "trees.xml", xml(*sentences)))
+
+
+def changed(tree, number, **attributes):
+    """The tree with one word's attributes replaced; None removes one."""
+    words = nodes(tree)
+    words[number - 1] = {key: value for key, value in (words[number - 1] | attributes).items() if value is not None}
+    return words
+
+
+def brief(example):
+    """The relations, as word:label>word."""
+    words = {row.id: row.token for row in example.tokengraph} | {"root": "root"}
+    return [f"{row.token}:{label}>{words[target]}" for row in example.tokengraph for label, target in row.relations]
+
+
+PLAIN = """ὁ ὁ l-s---mn- ATR 3 | δὲ δέ d AuxY 4 | κεραμεὺς κεραμεύς n-s---mn- SBJ 4 | πωλεῖ πωλέω v3spia--- PRED 0
+    χύτρας χύτρα n-p---fa- OBJ 4"""
+JOINED = """οὔ οὐ d AuxZ 3 | -τε τε d AuxY 5 | ὕει ὕω v3spia--- PRED_CO 5 | οὔ οὐ d AuxZ 6 | -τε τε c COORD 0
+    νείφει νείφω v3spia--- PRED_CO 5"""
+BAKER = "ἡ ὁ l-s---fn- ATR 2 | ἀρτόπωλις ἀρτόπωλις n-s---fn- SBJ 3"
+
+CONSTRUCTIONS = {
+    "plain independent clause": (
+        PLAIN,
+        "ὁ δὲ κεραμεὺς πωλεῖ χύτρας.",
+        """t3|independent|transitive active
+        t0|ὁ|lexical|ὁ|t3|t2|article
+        t1|δὲ|lexical|δέ|t3|t3|sentence connector
+        t2|κεραμεὺς|lexical|κεραμεύς|t3|t3|subject
+        t3|πωλεῖ|lexical|πωλέω|t3|root|unit verb
+        t4|χύτρας|lexical|χύτρα|t3|t3|direct object
+        t5|.|punctuation""",
+    ),
+    "subordinating conjunction": (
+        """ἐπειδὴ ἐπεί c AuxC 4 | ὕει ὕω v3spia--- ADV 1 | , punc1 u AuxX 1 | μένομεν μένω v1ppia--- PRED 0
+        ὑπ᾽ ὑπό r AuxP 4 | ἐλάᾳ ἐλάα n-s---fd- ADV 5""",
+        "ἐπειδὴ ὕει, μένομεν ὑπ’ ἐλάᾳ.",
+        """t1|dependent|intransitive
+        t3|independent|intransitive
+        t0|ἐπειδὴ|lexical|ἐπειδή/ἐπεί|t1|t3|subordinating conjunction
+        t1|ὕει|lexical|ὕω|t1|t0|unit verb
+        t2|,|punctuation
+        t3|μένομεν|lexical|μένω|t3|root|unit verb
+        t4|ὑπ’|lexical|ὑπό|t3|t3|adverbial
+        t5|ἐλάᾳ|lexical|ἐλάα|t3|t4|object of preposition
+        t6|.|punctuation""",
+    ),
+    "relative pronoun": (
+        """ἐσθίω ἐσθίω v1spia--- PRED 0 | σῦκα σῦκον n-p---na- OBJ 1 | ἃ ὅς p-p---na- OBJ 4
+        ἔπεμψας πέμπω v2saia--- ATR 2""",
+        "ἐσθίω σῦκα ἃ ἔπεμψας.",
+        """t0|independent|transitive active
+        t3|dependent|transitive active
+        t0|ἐσθίω|lexical|ἐσθίω|t0|root|unit verb
+        t1|σῦκα|lexical|σῦκον|t0|t0|direct object
+        t2|ἃ|lexical|ὅς|t3|t1|relative pronoun|t3|direct object
+        t3|ἔπεμψας|lexical|πέμπω|t3|t2|unit verb
+        t4|.|punctuation""",
+    ),
+    "indirect statement": (
+        """νομίζω νομίζω v1spia--- PRED 0 | ὑμᾶς σύ p-p---ma- SBJ 4 | κηπουροὺς κηπουρός n-p---ma- PNOM 4
+        εἶναι εἰμί v--pna--- OBJ 1""",
+        "νομίζω ὑμᾶς κηπουροὺς εἶναι.",
+        """t0|independent|transitive active
+        t3|indirect statement|linking verb
+        t0|νομίζω|lexical|νομίζω|t0|root|unit verb
+        t1|ὑμᾶς|lexical|σύ/ὑμεῖς|t3|t3|subject
+        t2|κηπουροὺς|lexical|κηπουρός|t3|t3|predicate
+        t3|εἶναι|lexical|εἰμί|t3|t0|indirect statement
+        t4|.|punctuation""",
+    ),
+    "genitive absolute": (
+        """λύχνου λύχνος n-s---mg- SBJ 2 | κλαπέντος κλέπτω v-sappmg- ADV 5 | ὑπὸ ὑπό r AuxP 2
+        δούλου δοῦλος n-s---mg- ADV 3 | ἐβοῶμεν βοάω v1piia--- PRED 0""",
+        "λύχνου κλαπέντος ὑπὸ δούλου ἐβοῶμεν.",
+        """t1|circumstantial|transitive passive
+        t4|independent|intransitive
+        t0|λύχνου|lexical|λύχνος|t1|t4|genitive absolute
+        t1|κλαπέντος|lexical|κλέπτω|t1|t0|circumstantial participle
+        t2|ὑπὸ|lexical|ὑπό|t1|t1|agent
+        t3|δούλου|lexical|δοῦλος|t1|t2|object of preposition
+        t4|ἐβοῶμεν|lexical|βοάω|t4|root|unit verb
+        t5|.|punctuation""",
+    ),
+    "attributive participle": (
+        """ὁ ὁ l-s---mn- ATR 2 | κύων κύων n-s---mn- SBJ 5 | ὁ ὁ l-s---mn- ATR 2 | ὑλακτῶν ὑλακτέω v-sppamn- ATR 2
+        δάκνει δάκνω v3spia--- PRED 0""",
+        "ὁ κύων ὁ ὑλακτῶν δάκνει.",
+        """t3|attributive|intransitive
+        t4|independent|intransitive
+        t0|ὁ|lexical|ὁ|t4|t1|article
+        t1|κύων|lexical|κύων|t4|t4|subject
+        t2|ὁ|lexical|ὁ|t3|t3|article
+        t3|ὑλακτῶν|lexical|ὑλακτέω|t3|t1|attributive participle
+        t4|δάκνει|lexical|δάκνω|t4|root|unit verb
+        t5|.|punctuation""",
+    ),
+    "depth-2 nesting": (
+        """γράφει γράφω v3spia--- PRED 0 | ὅτι ὅτι2 c AuxC 1 | σπερεῖ σπείρω v3sfia--- OBJ 2 | ἐὰν ἐάν c AuxC 3
+        ὕῃ ὕω v3spsa--- ADV 4""",
+        "γράφει ὅτι σπερεῖ ἐὰν ὕῃ.",
+        """t0|independent|transitive active
+        t2|dependent|intransitive
+        t4|dependent|intransitive
+        t0|γράφει|lexical|γράφω|t0|root|unit verb
+        t1|ὅτι|lexical|ὅτι|t2|t0|subordinating conjunction
+        t2|σπερεῖ|lexical|σπείρω|t2|t1|unit verb
+        t3|ἐὰν|lexical|ἐάν/ἄν/ἤν|t4|t2|subordinating conjunction
+        t4|ὕῃ|lexical|ὕω|t4|t3|unit verb
+        t5|.|punctuation""",
+    ),
+    "apposition": (
+        """Λύκων Λύκων n-s---mn- SBJ_AP 2 | , punc1 u APOS 5 | ὁ ὁ l-s---mn- ATR 4 | κναφεὺς κναφεύς n-s---mn- SBJ_AP 2
+        γελᾷ γελάω v3spia--- PRED 0""",
+        "Λύκων, ὁ κναφεὺς γελᾷ.",
+        """t4|independent|intransitive
+        t0|Λύκων|lexical|Λύκων|t4|t4|subject
+        t1|,|punctuation
+        t2|ὁ|lexical|ὁ|t4|t3|article
+        t3|κναφεὺς|lexical|κναφεύς|t4|t0|apposition
+        t4|γελᾷ|lexical|γελάω|t4|root|unit verb
+        t5|.|punctuation""",
+    ),
+    "indirect question": (
+        "ἀγνοῶ ἀγνοέω v1spia--- PRED 0 | τί τις p-s---na- OBJ 3 | ὑφαίνεις ὑφαίνω v2spia--- OBJ 1",
+        "ἀγνοῶ τί ὑφαίνεις.",
+        """t0|independent|transitive active
+        t2|dependent|transitive active
+        t0|ἀγνοῶ|lexical|ἀγνοέω|t0|root|unit verb
+        t1|τί|lexical|τίς|t2|t0|subordinating conjunction
+        t2|ὑφαίνεις|lexical|ὑφαίνω|t2|t1|unit verb
+        t3|.|punctuation""",
+    ),
+    "complementary infinitive": (
+        "κελεύω κελεύω v1spia--- PRED 0 | σε σύ p-s---ma- SBJ 3 | σκάπτειν σκάπτω v--pna--- OBJ 1",
+        "κελεύω σε σκάπτειν.",
+        """t0|independent|transitive active
+        t0|κελεύω|lexical|κελεύω|t0|root|unit verb
+        t1|σε|lexical|σύ|t0|t0|direct object
+        t2|σκάπτειν|lexical|σκάπτω|t0|t0|complementary infinitive
+        t3|.|punctuation""",
+    ),
+}
+
+
+@pytest.mark.parametrize("construction", CONSTRUCTIONS)
+def test_each_construction(convert, construction):
+    tree, passage, tables = CONSTRUCTIONS[construction]
+    [example] = convert(tree).examples
+    assert (example.slug, example.construction, example.passage) == ("trees:1", construction, passage)
+    rows = write_table([*example.verbalunits, *example.tokengraph]).splitlines()
+    assert rows == [line.strip() for line in tables.splitlines()]
+
+
+def test_examples_are_gold(convert):
+    examples = convert(*(tree for tree, _, _ in CONSTRUCTIONS.values())).examples
+    assert read_gold(write_gold(examples), "converted") == examples
+    assert {example.construction for example in examples} == {example.construction for example in GOLD_EXAMPLES}
+
+
+RELATIONS = {
+    "split negatives are rejoined, and pair up": (
+        JOINED,
+        "οὔτε:connecting word>ὕει, οὔτε:connecting word>οὔτε, ὕει:unit verb>root, "
+        "οὔτε:connecting word>νείφει, οὔτε:connecting word>οὔτε, νείφει:unit verb>root",
+    ),
+    "a shared subject points to the first verb": (
+        """καὶ καί d AuxY 4 | Μύρων Μύρων n-s---mn- SBJ 4 | ᾄδει ᾄδω v3spia--- PRED_CO 4 | καὶ καί c COORD 0
+        πίνει πίνω v3spia--- PRED_CO 4""",
+        "καὶ:sentence connector>ᾄδει, Μύρων:subject>ᾄδει, ᾄδει:unit verb>root, "
+        "καὶ:connecting word>ᾄδει, καὶ:connecting word>πίνει, πίνει:unit verb>root",
+    ),
+    "crasis is one token": (
+        "κ- καί d AuxY 3 | ἀγὼ ἐγώ p-s---mn- SBJ 3 | θερίζω θερίζω v1spia--- PRED 0",
+        "κἀγὼ:subject>θερίζω, θερίζω:unit verb>root",
+    ),
+    "a circumstantial participle moves to its noun": (
+        "Μύρων Μύρων n-s---mn- SBJ 3 | γελῶν γελάω v-sppamn- ADV 3 | τρέχει τρέχω v3spia--- PRED 0",
+        "Μύρων:subject>τρέχει, γελῶν:circumstantial participle>Μύρων, τρέχει:unit verb>root",
+    ),
+    "a supplementary participle has no relation": (
+        "ἔτυχον τυγχάνω v1saia--- PRED 0 | σῦκα σῦκον n-p---na- OBJ 3 | τρώγων τρώγω v-sppamn- PNOM 1",
+        "ἔτυχον:unit verb>root, σῦκα:direct object>τρώγων",
+    ),
+    "a participle reports a perception": (
+        "ὁρῶ ὁράω v1spia--- PRED 0 | αἶγας αἴξ n-p---fa- SBJ 3 | πηδώσας πηδάω v-pppafa- OBJ 1",
+        "ὁρῶ:unit verb>root, αἶγας:subject>πηδώσας, πηδώσας:indirect statement>ὁρῶ",
+    ),
+    "εἰμί takes the dependents of a compound perfect": (
+        "σῦκα σῦκον n-p---na- OBJ 2 | βεβρωκὼς βιβρώσκω v-srpamn- PNOM 3 | ἦν εἰμί v3siia--- PRED 0",
+        "σῦκα:direct object>ἦν, βεβρωκὼς:auxiliary>ἦν, ἦν:unit verb>root",
+    ),
+    "particles and an address": (
+        """οὐκ οὐ d AuxZ 3 | ἂν ἄν1 d AuxY 3 | πλέοιμι πλέω v1spoa--- PRED 0 | γε γε d AuxZ 3 | ὦ ὦ i AuxZ 6
+        ναῦτα ναύτης n-s---mv- ExD 3""",
+        "οὐκ:adverbial>πλέοιμι, ἂν:modal particle>πλέοιμι, πλέοιμι:unit verb>root, "
+        "ὦ:exclamation>ναῦτα, ναῦτα:vocative>πλέοιμι",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", RELATIONS)
+def test_relations(convert, case):
+    tree, relations = RELATIONS[case]
+    [example] = convert(tree).examples
+    assert brief(example) == relations.split(", ")
+
+
+@pytest.mark.parametrize(
+    ("word", "lemma", "semantic_type"),
+    [
+        ("πράττει πράσσω v3spia---", "πράττω/πράσσω", "intransitive"),
+        ("εἶπεν εἶπον v3saia---", "λέγω/εἶπον", "intransitive"),
+        ("εἶδεν εἶδον v3saia---", "ὁράω/εἶδον", "intransitive"),
+        ("λέγει λέγω3 v3spia---", "λέγω", "intransitive"),
+        ("ἐξέπεσεν ἐκπίτνω v3saia---", "ἐκπίπτω", "intransitive"),
+        ("ἐπορεύθη πορεύω v3saip---", "πορεύομαι/πορεύω", "intransitive"),
+        ("ἐλούσατο λούω v3saim---", "λούω/λούομαι", "intransitive"),
+        ("ἐπέμφθη πέμπω v3saip---", "πέμπω", "transitive passive"),
+        ("ἀδικεῖται ἀδικέω v3spie---", "ἀδικέω", "transitive passive"),
+    ],
+)
+def test_lemma_and_voice_of_a_verb(convert, word, lemma, semantic_type):
+    [example] = convert(f"{BAKER} | {word} PRED 0").examples
+    assert (example.tokengraph[2].lemma, example.verbalunits[0].semantic_type) == (lemma, semantic_type)
+
+
+@pytest.mark.parametrize(
+    ("word", "lemma"),
+    [
+        ("καλῶς καλός d ADV", "καλῶς/καλός"),
+        ("πρῶτον πρῶτος a-s---na- ADV", "πρῶτον/πρῶτος/πρότερος"),
+        ("σοφωτέρα σοφός a-s---fnc PNOM", "σοφός/σοφώτερος"),
+        ("μείζων μέγας a-s---fnc PNOM", "μείζων/μέγας"),
+        ("τις τις p-s---fn- PNOM", "τις"),
+        ("ξύμμαχος σύμμαχος n-s---fn- PNOM", "σύμμαχος/ξύμμαχος"),
+    ],
+)
+def test_lemma_of_another_word(convert, word, lemma):
+    [example] = convert(f"{BAKER} | ἦν εἰμί v3siia--- PRED 0 | {word} 3").examples
+    assert example.tokengraph[3].lemma == lemma
+
+
+SELLS = f"{BAKER} | πωλεῖ πωλέω v3spia--- PRED 0"
+MALFORMED = "incomplete or malformed annotation"
+REJECTIONS = [
+    (MALFORMED, []),
+    (MALFORMED, changed(PLAIN, 3, head="1")),
+    (MALFORMED, changed(PLAIN, 3, head="3")),
+    (MALFORMED, changed(PLAIN, 3, head="99")),
+    (MALFORMED, changed(PLAIN, 3, id="2")),
+    (MALFORMED, changed(PLAIN, 3, lemma="", postag="", relation="", head="")),
+    *((MALFORMED, changed(PLAIN, 3, **{attribute: None})) for attribute in ("id", *ATTRIBUTES)),
+    ("too short or too long", "ὕει ὕω v3spia--- PRED 0"),
+    ("too short or too long", SELLS + " | εὖ εὖ d ADV 3" * 40),
+    ("ellipsis", changed(PLAIN, 4, form="[0]", artificial="elliptic")),
+    ("brackets, quotation marks, numerals or irregular text", f"{SELLS} | ] punc1 u AuxG 3"),
+    ("brackets, quotation marks, numerals or irregular text", nodes(PLAIN)[:-1]),
+    ("crasis or a fused word", f"{SELLS} | τἀναγκαῖα ἀναγκαῖος a-p---na- OBJ 3"),
+    ("crasis or a fused word", f"{SELLS} | εἴπερ εἴπερ c AuxC 3 | θέλει θέλω v3spia--- ADV 4"),
+    ("doubtful lemma", changed(PLAIN, 4, lemma="ειπωλέω")),
+    ("doubtful lemma", changed(PLAIN, 4, lemma="κατά-πωλέω")),
+    ("no finite main verb", changed(PLAIN, 4, postag="v--pna---")),
+    ("nested or irregular coordination", changed(JOINED, 3, relation="PRED")),
+    ("loose or doubtful apposition", f"{SELLS} | Θρᾷττα Θρᾷττα n-s---fn- ATR 2"),
+    ("direct speech or a parenthesis", f"{SELLS} | οἶμαι οἴομαι v1spie--- ExD 3"),
+    ("comparison, or another clause outside the scheme", f"{SELLS} | ὥστε ὥστε c AuxC 3 | ζῆν ζάω v--pna--- ADV 4"),
+    ("relative without a plain antecedent", f"{SELLS} | ἃ ὅς p-p---na- OBJ 5 | ἔχει ἔχω v3spia--- OBJ 3"),
+    ("infinitive of uncertain use", f"{BAKER} | δοκεῖ δοκέω v3spia--- PRED 0 | πωλεῖν πωλέω v--pna--- OBJ 3"),
+    ("participle of uncertain use", f"{BAKER} | χαίρει χαίρω v3spia--- PRED 0 | πωλοῦσα πωλέω v-sppafn- ADV 3"),
+    ("middle or passive undecidable", f"{BAKER} | λούεται λούω v3spie--- PRED 0"),
+    ("predicate accusative or predicative adjective", f"{SELLS} | μόνη μόνος a-s---fn- ATR 2"),
+    ("case or agreement of uncertain use", changed(PLAIN, 4, postag="v3ppia---")),
+    ("article without its noun", f"{SELLS} | τὰ ὁ l-p---na- OBJ 3 | Λύκωνος Λύκων n-s---mg- ATR 4"),
+    ("particle or adverb of uncertain use", f"{SELLS} | ἄρα ἄρα d AuxY 3"),
+]
+
+
+@pytest.mark.parametrize(("reason", "sentence"), REJECTIONS)
+def test_rejection_costs_one_sentence(convert, reason, sentence):
+    conversion = convert(sentence, JOINED)
+    assert conversion.rejected == {reason: 1}
+    assert [example.slug for example in conversion.examples] == ["trees:2"]
+
+
+def test_folder(tmp_path):
+    save(tmp_path / "b.XML", xml(PLAIN, JOINED))
+    save(tmp_path / "a" / "my\n trees.xml", xml(PLAIN, SELLS).replace('id="2">', 'id="1">'))
+    for skipped in ".hidden.xml", ".git/c.xml", "notes.txt":
+        save(tmp_path / skipped, "not XML")
+    conversion = convert_treebank(tmp_path)
+    assert [example.slug for example in conversion.examples] == ["a/my trees:1", "a/my trees:1#2", "b:2"]
+    assert conversion.rejected == {"duplicate of an earlier sentence": 1}
+    assert read_gold(write_gold(conversion.examples), "converted") == conversion.examples
+
+
+CLEAN = xml(*(tree for tree, _, _ in CONSTRUCTIONS.values()), JOINED)
+VARIANTS = {
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": f'<?xml version="1.0" encoding="UTF-16"?>{CLEAN}'.encode("utf-16"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "NFD": unicodedata.normalize("NFD", CLEAN),
+    "namespace": CLEAN.replace("<treebank>", '<treebank xmlns="urn:example">'),
+    "prefix": CLEAN.replace("<", "<t:").replace("<t:/", "</t:").replace(">", ' xmlns:t="urn:example">', 1),
+    "elision mark": CLEAN.replace("\u1fbd", "\u02bc"),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_file_variants(tmp_path, variant):
+    clean = convert_treebank(save(tmp_path / "trees.xml", CLEAN))
+    assert len(clean.examples) == 11
+    assert convert_treebank(save(tmp_path / "trees.xml", VARIANTS[variant])) == clean
+
+
+REFUSALS = {
+    "line 3: broken XML": "<treebank>\n<sentence>\n</treebank>",
+    "line 1: broken XML": "",
+    "declares a DTD or entities": f'<!DOCTYPE treebank [<!ENTITY a "b">]>{xml(PLAIN)}',
+    "Remove its <!DOCTYPE>": f"<!DOCTYPE treebank>{xml(PLAIN)}",
+    "Save it as UTF-8": '<?xml version="1.0" encoding="no-such"?><treebank/>',
+    "is not a treebank": "<TEI><p>ὕει</p></TEI>",
+    "Latin treebank": xml("figulus figulus n-s---mn- SBJ 3 | ollas olla n-p---fa- OBJ 3 | vendit vendo v PRED 0"),
+}
+
+
+@pytest.mark.parametrize("message", REFUSALS)
+def test_refused_file(tmp_path, message):
+    with pytest.raises(InputError, match=f"bad.xml.*{message}"):
+        convert_treebank(save(tmp_path / "bad.xml", REFUSALS[message]))
+
+
+def test_refused_path(tmp_path):
+    with pytest.raises(InputError, match=r"holds no \.xml file"):
+        convert_treebank(tmp_path)
+    with pytest.raises(InputError, match="cannot be read"):
+        convert_treebank(tmp_path / "absent.xml")
+
+
+def test_refused_size(tmp_path):
+    with (tmp_path / "big.xml").open("wb") as file:  # sparse, so it takes no disk space
+        file.truncate(50_000_001)
+        with pytest.raises(InputError, match="over the limit of 50 MB"):
+            convert_treebank(tmp_path)
+        file.truncate(500_000_001)
+        with pytest.raises(InputError, match="over the limit of 500 MB"):
+            convert_treebank(tmp_path)
+
+
+TREES = [nodes(case[0]) for case in (*CONSTRUCTIONS.values(), *RELATIONS.values())]
+VALUES = {key: sorted({word[key] for tree in TREES for word in tree}) for key in ("id", *ATTRIBUTES)}
+
+
+@st.composite
+def arbitrary_trees(draw):
+    """Sound trees with a few cells, or many, replaced: wholly random ones would never reach the rules."""
+    words = [dict(word) for word in draw(st.sampled_from(TREES))]
+    for key in draw(st.lists(st.sampled_from(list(VALUES)), max_size=12)):
+        draw(st.sampled_from(words))[key] = draw(st.sampled_from(VALUES[key]) | st.text("αέ᾽-_|/.0 v", max_size=4))
+    return words
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(trees=st.lists(arbitrary_trees(), max_size=4))
+def test_any_tree_is_converted_or_rejected(tmp_path_factory, trees):
+    conversion = convert_treebank(save(tmp_path_factory.getbasetemp() / "any.xml", xml(PLAIN, *trees)))
+    assert len(conversion.examples) + conversion.rejected.total() == len(trees) + 1
+    assert not any(validate(example.tokens, example) for example in conversion.examples)
+    assert read_gold(write_gold(conversion.examples), "converted") == conversion.examples
