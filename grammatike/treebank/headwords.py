@@ -38,6 +38,7 @@ MISFILED = [
 UNACCENTED = words("ὁ οὐ εἰ ὡς ἐν εἰς ἐκ τε γε τις τοι ποτε πως πω που ποι")
 ENCLITICS = re.compile("μου|μοι|με|σου|σοι|σε|τισ?|τιν.*|γε?|τε?|ποτε?|που|πωσ|εστ(ιν?)?|εισιν?|φη[μσ]ιν?|φασιν?")
 
+_WORDS_IN_THEIR_OWN_RIGHT = words("ἐρωτάω ἄν ἱερός ναυτικός ἔξειμι ὠνέομαι Βυζάντιον")
 # Any of a group is accepted for any other.
 VARIANTS = {
     lemma: group.split("/")
@@ -57,9 +58,10 @@ VARIANTS = {
     στάδιον/στάδιος ἀμφότερος/ἀμφότεροι λιποτάξιον/λιποταξίου Πελοποννήσιος/Πελοποννήσιοι Μυτιληναῖος/Μυτιληναῖοι
     Βιθυνός/Βιθυνοί Καλχηδών/Χαλκηδών Συρακόσιος/Συρακούσιος Ἆγις/Ἄγις Χερρόνησος/Χερσόνησος Χίος/Χῖος
     Ἀχαΐα/Ἀχαία Ἐλευσίς/Ἐλευσίν Πειραιεύς/Πειραεύς Ποτειδεάτης/Ποτειδαιάτης Ἀττικός/Ἀττική
+    Βυζάντιος/Βυζάντιον
     """)
     for lemma in group.split("/")
-    if lemma not in ("ἐρωτάω", "ἄν", "ἱερός", "ναυτικός", "ἔξειμι", "ὠνέομαι")  # also words in their own right
+    if lemma not in _WORDS_IN_THEIR_OWN_RIGHT
 }
 # How a form's letters begin > its group, if the treebank has filed it under one of them.
 VARIANTS_BY_FORM = [

@@ -179,6 +179,8 @@ def article(word: Word) -> Link:
     require(word.agrees_with(noun) or not noun.case, Reason.CASE)
     if word.position < noun.position:
         require(word is noun.articles[0], Reason.ARTICLE)
+        enclosed = [other for other in word.sentence[word.position : noun.position] if other.is_content]
+        require(all(other.joins or noun in other.ancestors() for other in enclosed), Reason.ARTICLE)
         return Link("article", noun)
     modifier = _introduced_by(word)
     if not modifier:

@@ -84,6 +84,8 @@ def _opens_sentence(particle: Word, first_member: Word) -> bool:
 
 def _connect(members: list[Word], connectors: list[Word]) -> None:
     require(all(not word.children for word in connectors), Reason.COORDINATION)
+    # As the first word it may as well tie the sentence to the one before.
+    require(not any(word.lemma == "καί" and word.position == 0 for word in connectors), Reason.COORDINATION)
     introduced = [_member_introduced_by(connector, members) for connector in connectors]
     items = [_item(member) for member in members]
     series = " ".join(connector.lemma for connector in connectors)

@@ -121,7 +121,7 @@ def _participle_on_noun(word: Word, noun: Word) -> Use:
     is_definite = noun.articles or noun.is_name or noun.kind in ("pronoun", "article")
     # After ὁ ... noun, a participle is still attributive if another modifier stands between them.
     is_enclosed = noun.articles and noun.articles[0].after is not noun and word.position > noun.position
-    require(is_definite and not is_enclosed, Reason.PARTICIPLE)
+    require(is_definite and not is_enclosed and not noun.conjuncts, Reason.PARTICIPLE)
     _require_circumstantial(word, noun.governor)
     return Use(Link("circumstantial participle", noun), "circumstantial")
 

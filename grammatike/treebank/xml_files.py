@@ -7,7 +7,8 @@ from typing import NamedTuple, NoReturn
 from xml.sax import ContentHandler, SAXParseException
 from xml.sax.xmlreader import AttributesImpl
 
-from defusedxml import DefusedXmlException, sax
+from defusedxml import DefusedXmlException
+from defusedxml.expatreader import DefusedExpatParser
 
 from ..inputs import InputError, read_bytes
 
@@ -86,8 +87,11 @@ class _Collector(ContentHandler):
 def read_sentences(path: Path) -> list[Sentence]:
     data = read_bytes(path, FILE_LIMIT_MB)
     collector = _Collector()
+    parser = DefusedExpatParser(forbid_dtd=True)
+    parser.setContentHandler(collector)
     try:
-        sax.parseString(data, collector, forbid_dtd=True)
+        parser.feed(data)  # whole, since expat rereads a long attribute for each piece that it spans
+        parser.close()
     except SAXParseException as error:
         raise InputError(
             f"{path}, line {error.getLineNumber()}: broken XML ({error.getMessage()}). Mend it, or export it again."
