@@ -222,13 +222,9 @@ def run_candidate(invocation: Invocation, plan: Plan, candidate: Candidate, cons
         if stage != "baseline" and plan.min_baseline is not None:
             baseline = invocation.baseline_of(candidate)
             if baseline is None:
-                console.say(
-                    f"\n{candidate.label} has no baseline for the threshold, so {stage} goes ahead."
-                )
+                console.say(f"\n{candidate.label} has no baseline for the threshold, so {stage} goes ahead.")
             elif baseline < plan.min_baseline:
-                console.say(
-                    f"\n{candidate.label}, {stage}: skipped, as its baseline {baseline:.4f} is below {plan.min_baseline}."
-                )
+                console.say(f"\n{candidate.label}, {stage}: skipped; baseline {baseline:.4f} < {plan.min_baseline}.")
                 continue
         invocation.run_stage(candidate, stage, partial(STAGE_FUNCTIONS[stage], budget=budget), console)
 

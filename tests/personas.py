@@ -19,8 +19,8 @@ def teach_personas(examples):
 
 
 def reply_text(units, graph):
-    tables = f"<verbalunits>\n{VerbalUnits(list(units))}\n</verbalunits>\n<tokengraph>\n{TokenGraph(list(graph))}\n</tokengraph>"
-    return f"<plan>\n{PLAN}\n</plan>\n{tables}"
+    fields = {"plan": PLAN, "verbalunits": VerbalUnits(list(units)), "tokengraph": TokenGraph(list(graph))}
+    return "\n".join(f"<{name}>\n{value}\n</{name}>" for name, value in fields.items())
 
 
 def flawed(example, error_rate, seed):
@@ -41,26 +41,28 @@ def flawed(example, error_rate, seed):
     return units, [slip(row, lemma=row.token) if row.lemma else row for row in graph]
 
 
-def erring(request, error_rate, write=reply_text):
-    return write(*flawed(KNOWN[request.passage], error_rate, request.model))
+def erring(request, error_rate):
+    return reply_text(*flawed(KNOWN[request.passage], error_rate, request.model))
 
 
 def perfect(request):
     return erring(request, 0)
 
 
-def learner(request, error_rate=0.5, write=reply_text):
+def learner(request, error_rate=0.5):
     """Halves its errors for each hint in its instructions, and for each demo."""
     lessons = request.messages[0]["content"].count(HINT) + len(request.demos)
-    return erring(request, error_rate / 2**lessons, write)
+    return erring(request, error_rate / 2**lessons)
 
 
-def teacher(request, write=reply_text):
+def teacher(request):
     """Solves every sentence, and adds a hint to any instructions that it is asked to improve."""
     if request.passage:
-        return erring(request, 0, write)
+        return erring(request, 0)
     if "new_instruction" in request.text:
-        current = re.search(r"## current_instruction ## \]\]\n(.*?)\n\n\[\[ ##", request.messages[-1]["content"], re.S)[1]
+        current = re.search(r"## current_instruction ## \]\]\n(.*?)\n\n\[\[ ##", request.messages[-1]["content"], re.S)[
+            1
+        ]
         return json.dumps({"new_instruction": f"{current}\n{HINT} (Rule {zlib.crc32(request.text.encode()) % 1000}.)"})
     outputs = re.findall(r"`(\w+)`", request.text.partition("Your output fields are:")[2].partition("Output format")[0])
     return "\n".join(f"<{name}>\n{HINT}\n</{name}>" for name in outputs) or "OK"

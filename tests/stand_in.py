@@ -125,7 +125,9 @@ class StandIn(ThreadingHTTPServer):
         wanted = options["num_predict"] if isinstance(reply, CutOff) else self.count_tokens(reply)
         reason = "length" if isinstance(reply, CutOff) or wanted > room else "stop"
         counts = {"prompt_eval_count": prompt_tokens, "eval_count": min(wanted, room)}
-        return Http(200, {"message": {"role": "assistant", "content": reply}, "done": True, "done_reason": reason} | counts)
+        return Http(
+            200, {"message": {"role": "assistant", "content": reply}, "done": True, "done_reason": reason} | counts
+        )
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -98,7 +98,7 @@ def _search(
     except AdapterParseError:
         adviser.forget()
         raise StageFailed(
-            "teacher: its proposal was cut off or unreadable. Run the command again, or set a stronger REFLECTION_MODEL."
+            "teacher: its proposal was cut off or unreadable. Run this again, or set a stronger REFLECTION_MODEL."
         ) from None
     rewritten = optimized.predict.signature.instructions != program.predict.signature.instructions
     run.facts |= {

@@ -32,24 +32,24 @@ class Throttle:
     """Halves the requests in flight at a 429, and lets them grow back by one for each round of answers."""
 
     def __init__(self, ceiling: int) -> None:
-        self._ceiling, self._limit = ceiling, float(ceiling)
+        self._ceiling, self.limit = ceiling, float(ceiling)
         self._in_flight = self._cuts = 0
         self._changed = threading.Condition()
 
     @contextmanager
     def slot(self) -> Iterator[None]:
         with self._changed:
-            self._changed.wait_for(lambda: self._in_flight < int(self._limit))
+            self._changed.wait_for(lambda: self._in_flight < int(self.limit))
             self._in_flight += 1
             cuts_at_start = self._cuts
         try:
             yield
             with self._changed:
-                self._limit = min(self._ceiling, self._limit + 1 / self._limit)
+                self.limit = min(self._ceiling, self.limit + 1 / self.limit)
         except Hiccup as hiccup:
             with self._changed:
                 if hiccup.rate_limited and cuts_at_start == self._cuts:  # one burst of refusals is one cut
-                    self._limit = max(1.0, min(self._limit, self._in_flight) / 2)
+                    self.limit = max(1.0, min(self.limit, self._in_flight) / 2)
                     self._cuts += 1
             raise
         finally:

@@ -14,7 +14,7 @@ def merge_kept_stages(store: Store, console: Console) -> bool:
     except (InputError, OSError) as error:
         console.say(
             f"  {store.csv_path} could not be updated: {error}",
-            "  If it is open in a spreadsheet, close it. Finished stages are kept: the next run or --report merges them.",
+            "  Close it in any spreadsheet. Finished stages are kept: the next run, or --report, merges them.",
         )
         return False
     return True

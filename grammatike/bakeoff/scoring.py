@@ -19,6 +19,7 @@ from .providers.route import Messages, Reply
 from .records import ExampleResult, Outcome
 from .session import Session, messages_of, response_of
 
+_ADAPTER = TableAdapter()
 _REASONS: dict[Outcome, str] = {
     "cut off": "the reply reached the output limit (--max-tokens raises it)",
     "empty": "the reply has no text",
@@ -38,7 +39,7 @@ def fresh_program() -> Any:
 
 def asking(lm: Any, **settings: Any) -> Any:
     """The DSPy context of every request. Histories and traces would only grow."""
-    return dspy.context(lm=lm, adapter=TableAdapter(), disable_history=True, trace=None, **settings)
+    return dspy.context(lm=lm, adapter=_ADAPTER, disable_history=True, trace=None, **settings)
 
 
 def prompt_for(program: Any, example: Any) -> Messages:

@@ -10,7 +10,8 @@ from typing import Any
 
 from .route import Messages, Overflow, Refusal, Reply, Sampling, require_context
 
-QUANTIZATION = "Q8_0"
+# Half precision is the quickest on a CPU, but some families overflow in it. Those get the engine's own choice.
+_SAFE_IN_HALF_PRECISION = ("llama", "mistral")
 
 
 class EmbeddedRoute:
@@ -22,15 +23,16 @@ class EmbeddedRoute:
 
     def prepare(self, prompt_tokens: int) -> dict[str, Any]:
         os.environ.setdefault("RUST_LOG", "error")
-        from mistralrs import Runner, Which
+        from mistralrs import ModelDType, Runner, Which
 
         folder = self._folder()
         try:
             config = json.loads((folder / "config.json").read_bytes())
             self._context = config.get("text_config", config).get("max_position_embeddings", sys.maxsize)
             require_context(self._context, prompt_tokens)
-            model: Any = Which.Plain(model_id=str(folder))
-            self._runner = Runner(which=model, in_situ_quant=QUANTIZATION, token_source="none")
+            precision = "F16" if config.get("model_type") in _SAFE_IN_HALF_PRECISION else "Auto"
+            model: Any = Which.Plain(model_id=str(folder), dtype=getattr(ModelDType, precision))
+            self._runner = Runner(which=model, token_source="none")
         except (OSError, ValueError, RuntimeError) as error:
             remedy = "It must be a chat model with config.json, tokenizer.json and safetensors weights."
             raise Refusal(f"{self._source} cannot be loaded ({_first_line(error)}). {remedy}") from error
@@ -38,7 +40,7 @@ class EmbeddedRoute:
         thinks = self._sampling.thinks or any(b"think" in template.read_bytes() for template in templates)
         self._settings = self._sampling.settings(thinks) | {"seed": None}  # mistral.rs takes none on a CPU
         weights = {file.name: [file.stat().st_size, file.stat().st_mtime] for file in folder.glob("*.safetensors")}
-        identity = {"model": self._source, "weights": weights, "quantization": QUANTIZATION}
+        identity = {"model": self._source, "weights": weights, "precision": precision}
         return self._settings | identity | {"mistralrs_version": version("mistralrs")}
 
     def _folder(self) -> Path:

@@ -1,0 +1,166 @@
+"""The script beside plain DSPy: `python -m tests.benchmark [PART ...]`. All but the ollama part are simulated."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import httpx
+
+from grammatike import GOLD_EXAMPLES
+from grammatike.bakeoff.records import RunRecord
+from grammatike.bakeoff.store import Store
+from grammatike.gold_file import write_gold
+from tests import personas
+from tests.fixtures.made_up_sentences import made_up_sentences
+from tests.harness import BASELINE, ONE, PROJECT, Bakeoff
+from tests.stand_in import Http, StandIn
+
+from .servers import candidate, hosted, nested_text, one_at_a_time, tokens_in
+
+LATENCY = 0.5
+# A small process in between, because a child's peak memory starts from its parent's.
+METER = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(json.dumps([time.perf_counter() - start, peak / 1e6]))
+"""
+
+
+class Measure(NamedTuple):
+    seconds: float
+    megabytes: float
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB"
+
+
+@contextmanager
+def workplace(server):
+    with tempfile.TemporaryDirectory() as folder, server, hosted(personas.teacher, LATENCY) as teacher:
+        bakeoff = Bakeoff(Path(folder), server.url, teacher.url)
+        bakeoff.teacher = teacher
+        yield bakeoff
+
+
+def measure(bakeoff, script, flags):
+    with tempfile.TemporaryDirectory() as cache:
+        env = bakeoff.env | {"PYTHONPATH": str(PROJECT), "DSPY_CACHEDIR": cache, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+        command = [sys.executable, "-c", METER, sys.executable, script, *shlex.split(flags)]
+        result = subprocess.run(command, cwd=bakeoff.folder, env=env, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stderr[-3000:]
+    return Measure(*json.loads(result.stdout))
+
+
+def ours(bakeoff, flags):
+    return measure(bakeoff, bakeoff.script, flags)
+
+
+def plain(bakeoff, flags):
+    return measure(bakeoff, Path(__file__).with_name("plain_dspy.py"), flags)
+
+
+def tokens():
+    table, nested = (
+        sum(tokens_in(write(example.verbalunits, example.tokengraph)) for example in GOLD_EXAMPLES) / len(GOLD_EXAMPLES)
+        for write in (personas.reply_text, nested_text)
+    )
+    print(f"a correct answer: {table:.0f} cl100k tokens, plain DSPy {nested:.0f}: {table / nested:.2f} of it")
+
+
+def hosted_baseline():
+    with workplace(hosted(candidate, LATENCY)) as bakeoff:
+        ours(bakeoff, BASELINE)  # so that neither side pays for compiling the libraries
+        in_turn, together = ours(bakeoff, "--stages baseline"), ours(bakeoff, "--stages baseline --jobs 10")
+        print(f"ten candidates: {in_turn}: {in_turn.seconds / (10 * LATENCY):.2f}x the server's own time")
+        print(f"with --jobs 10: {together}: {in_turn.seconds / together.seconds:.1f}x faster again")
+        for mode in "serial", "evaluate":
+            theirs = plain(bakeoff, f"{mode} 10")
+            print(f"plain DSPy, {mode}: {theirs}: we are {theirs.seconds / in_turn.seconds:.1f}x faster")
+
+
+def all_stages():
+    results = []
+    for jobs in 1, 10:
+        with workplace(hosted(candidate, LATENCY)) as bakeoff:
+            results.append(ours(bakeoff, f"--jobs {jobs}"))
+            solutions = sum(bool(request.passage) for request in bakeoff.teacher.requests)
+            print(f"ten candidates, --jobs {jobs}: {results[-1]}; {solutions} teacher requests for bootstrap")
+    print(f"--jobs 10 is {results[0].seconds / results[1].seconds:.1f}x faster")
+
+
+def local():
+    for stage, modes, rate in ("baseline", ("serial", "evaluate"), 250), ("gepa", ("gepa",), 2000):
+        server = one_at_a_time(rate)
+        with workplace(server) as bakeoff:
+            mine, my_tokens = ours(bakeoff, f"--provider ollama {ONE} --stages {stage}"), server.tokens
+            print(f"{stage} at {rate} tokens/s: {mine}, {len(server.requests)} requests, {my_tokens} tokens")
+            for mode in modes:
+                server.tokens, server.requests = 0, []
+                theirs = plain(bakeoff, f"{mode} 1")
+                print(
+                    f"plain DSPy, {mode}: {theirs}, {len(server.requests)} requests, {server.tokens} tokens: "
+                    f"we are {theirs.seconds / mine.seconds:.1f}x faster, on {my_tokens / server.tokens:.0%} of those"
+                )
+
+
+def scale():
+    for count in 500, 5000:
+        with workplace(hosted(candidate, 0)) as bakeoff:
+            sentences = made_up_sentences(count)
+            personas.teach_personas(sentences)
+            (bakeoff.folder / "many.txt").write_text(write_gold(sentences), encoding="utf-8")
+            result = ours(bakeoff, f"{BASELINE} --held-out many.txt --out {bakeoff.csv.name}")
+            print(f"{count} sentences: {result}; report {bakeoff.report.stat().st_size / 1e6:.1f} MB")
+    for count in 30, 300:
+        with workplace(hosted(candidate, 0)) as bakeoff:
+            ours(bakeoff, BASELINE)
+            record, store = RunRecord(**bakeoff.record()), Store(bakeoff.csv, [])
+            for number in range(count - 1):
+                store.keep(record.model_copy(update={"label": f"copy-{number}"}))
+            store.merge_pending()
+            result = ours(bakeoff, BASELINE)
+            print(f"a run beside {count} rows: {result}; report {bakeoff.report.stat().st_size / 1e6:.1f} MB")
+
+
+def ollama():
+    """A real server, behind a relay that notes the timings in its replies."""
+    url, replies = os.environ.get("TEST_OLLAMA_URL"), []
+    if not url:
+        print("skipped: TEST_OLLAMA_URL is not set")
+        return
+
+    def relay(request):
+        response = httpx.request("POST" if request.body else "GET", url + request.path, json=request.body, timeout=3600)
+        replies.extend([response.json()] if request.path == "/api/chat" else [])
+        return Http(response.status_code, response.json())
+
+    server = StandIn(None)
+    server.route = relay
+    model = os.environ.get("TEST_OLLAMA_MODEL", "smollm2-test")
+    httpx.post(f"{url}/api/chat", json={"model": model, "keep_alive": 0})
+    with workplace(server) as bakeoff:
+        result = ours(bakeoff, f"--provider ollama --model {model} --label real --stages baseline")
+    for part in "load", "prompt_eval":
+        first, *later = (reply[f"{part}_duration"] / 1e9 for reply in replies)
+        print(f"{part}: {first:.2f} s for the first example, at most {max(later):.2f} s for each later one")
+    own = result.seconds - sum(reply["total_duration"] for reply in replies) / 1e9
+    print(f"{model}: {result}, of which {own:.1f} s ({own / result.seconds:.1%}) is not Ollama's")
+
+
+PARTS = {part.__name__: part for part in (tokens, hosted_baseline, all_stages, local, scale, ollama)}
+
+if __name__ == "__main__":
+    sys.stdout.reconfigure(line_buffering=True)
+    if unknown := set(sys.argv[1:]) - set(PARTS):
+        sys.exit(f"No such part: {', '.join(unknown)}. The parts are: {', '.join(PARTS)}.")
+    for name in sys.argv[1:] or PARTS:
+        print(f"\n== {name}")
+        PARTS[name]()

@@ -1,0 +1,49 @@
+"""The same job as a competent DSPy user would write it: nested lists, the default adapter, default settings.
+
+Usage: plain_dspy.py serial|evaluate|gepa MODELS. The servers' addresses come from the environment.
+"""
+
+import os
+import sys
+
+import dspy
+
+from grammatike import SyntaxAnalysis, Token, TokenAnalysis, VerbalExpression, syntax_metric
+from tests.fixtures.gold_examples import HELD_OUT, TRAINING
+
+
+class NestedAnalysis(dspy.Signature):
+    __doc__ = SyntaxAnalysis.instructions
+
+    passage: str = dspy.InputField()
+    tokens: list[Token] = dspy.InputField()
+    verbalunits: list[VerbalExpression] = dspy.OutputField()
+    tokengraph: list[TokenAnalysis] = dspy.OutputField()
+
+
+def nested(examples):
+    return [example.copy(tokens=list(example.tokens)).with_inputs("passage", "tokens") for example in examples]
+
+
+def lm(name, url):
+    return dspy.LM(f"openai/{name}", model_type="chat", api_base=f"{url}/v1", api_key="none")
+
+
+def main(mode, models):
+    for number in range(models):
+        dspy.configure(lm=lm(f"model-{number}", os.environ["HUGGINGFACE_API_BASE"]))
+        program = dspy.ChainOfThought(NestedAnalysis)
+        if mode == "gepa":
+            optimizer = dspy.GEPA(
+                metric=syntax_metric, auto="light", reflection_lm=lm("teacher", os.environ["API_BASE"])
+            )
+            program = optimizer.compile(program, trainset=nested(TRAINING))
+        if mode == "serial":
+            mean = sum(syntax_metric(example, program(**example.inputs())).score for example in nested(HELD_OUT)) / 10
+        else:
+            mean = dspy.Evaluate(devset=nested(HELD_OUT), metric=syntax_metric)(program).score / 100
+        assert mean > 0.5, "the stand-in's answers were not understood"
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]))

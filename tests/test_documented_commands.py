@@ -1,0 +1,64 @@
+"""The commands that users are promised, run as they are written."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from .harness import ONE, PROJECT
+from .personas import HINT, learner
+
+README = (PROJECT / "README.md").read_text(encoding="utf-8")
+# Each command, and how many rows with scores it leaves.
+CONTRACT = {
+    "--stages baseline": 10,
+    "--stages baseline gepa bootstrap": 30,
+    "--candidates llama-3.1-8b gpt-oss-20b": 6,
+    "--min-baseline-to-optimize 0.3": 30,
+    "--provider ollama --candidates llama-3.1-8b --stages baseline": 1,
+    "--provider ollama --candidates gpt-oss-20b --stages baseline": 1,
+    "--provider ollama --candidates llama-3.1-8b --stages gepa bootstrap": 2,
+    "--provider ollama --model ollama_chat/llama3.1:8b-instruct-q8_0 --label llama-3.1-8b-q8": 3,
+    "--auto medium": 30,
+    "--max-metric-calls 40": 30,
+    "--bootstrap-optimizer miprov2": 30,
+    "--max-bootstrapped-demos 4 --max-labeled-demos 4": 30,
+    "--out results.csv": 30,
+}
+
+
+@pytest.mark.parametrize(("flags", "rows"), CONTRACT.items())
+def test_command(bakeoff, flags, rows):
+    bakeoff.run(flags)
+    path = bakeoff.folder / "results.csv" if "--out" in flags else bakeoff.csv
+    written = bakeoff.rows(path)
+    assert [(row["mean"], row["error"]) for row in written] == [("1.0000", "")] * rows
+    programs = {
+        "optimized_{label}_{provider}_{stage}.json".format(**row) for row in written if row["stage"] != "baseline"
+    }
+    assert {path.name for path in bakeoff.folder.glob("optimized_*")} == programs
+
+
+def test_every_command_in_the_manual_is_accepted():
+    from model_bakeoff import build_parser
+
+    manual = README + "".join(path.read_text(encoding="utf-8") for path in PROJECT.glob("docs/*.md"))
+    commands = re.findall(r"python model_bakeoff\.py (--[^`#\n\[\\]*)", manual)
+    assert len(commands) > 5
+    for flags in set(commands) - {"--help"}:
+        assert build_parser().parse_args(flags.split())
+
+
+def test_the_readmes_example_analyses_a_new_sentence_with_the_winner(bakeoff, server):
+    server.respond = learner
+    bakeoff.run(f"--provider ollama {ONE} --stages gepa --max-metric-calls 12")
+    (example,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
+    reply = "No plan.\n<tokengraph>\n| t0 | ὁ | lexical | ὁ | t2 | t1 | article |\n</tokengraph>"
+    server.respond = lambda request: reply
+    env = bakeoff.env | {"PYTHONPATH": str(PROJECT), "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    command = [sys.executable, "-c", example.replace("http://localhost:11434", server.url)]
+    result = subprocess.run(command, cwd=bakeoff.folder, env=env, capture_output=True, encoding="utf-8", check=False)
+    assert "ὁ ὁ article t1" in result.stdout, result.stderr
+    assert HINT in server.requests[-1].text
+    assert (server.requests[-1].body["truncate"], server.requests[-1].body["shift"]) == (False, False)

@@ -1,0 +1,130 @@
+"""Kills and crowds lose nothing."""
+
+import json
+import random
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+from grammatike.bakeoff.journal import Journal
+from grammatike.bakeoff.model import Model
+from grammatike.bakeoff.providers.route import Reply
+from grammatike.bakeoff.roster import Candidate
+from grammatike.bakeoff.session import Session
+from model_bakeoff import CANDIDATES
+
+from . import personas
+from .fixtures.gold_examples import HELD_OUT
+from .harness import BASELINE, ONE, Bakeoff, finish, wait_until
+from .stand_in import DROP
+
+
+def kill_when(bakeoff, server, flags, is_time):
+    """Run until `is_time(request)`, and kill -9 with that request unanswered."""
+    answer, killed = server.respond, threading.Event()
+
+    def respond(request):
+        if killed.is_set() or is_time(request):
+            killed.set()
+            process.kill()
+            return DROP
+        return answer(request)
+
+    server.respond = respond
+    process = bakeoff.start(flags)
+    process.communicate()
+    assert killed.is_set()
+    server.respond, server.requests = answer, []
+
+
+def test_a_kill_during_the_seventh_candidate_loses_no_row_and_buys_nothing_twice(bakeoff, server):
+    flags = "--stages baseline --concurrency 1"
+    kill_when(bakeoff, server, flags, lambda request: len(server.requests) > 64)
+    assert [row["mean"] for row in bakeoff.rows()] == ["1.0000"] * 6
+    bakeoff.run(flags)
+    assert len(server.requests) == 36
+    assert [row["n_calls"] for row in bakeoff.rows()] == ["10"] * 10
+    assert not list((bakeoff.records / "journals").iterdir())
+
+
+def test_another_command_measures_a_finished_stage_afresh_even_after_a_kill(bakeoff, server):
+    kill_when(bakeoff, server, "--stages baseline", lambda request: "Qwen" in request.model)
+    bakeoff.run(BASELINE)
+    assert len(server.requests) == 10
+
+
+def test_gepa_killed_near_its_end_gets_back_without_asking_either_model(bakeoff, server, teacher):
+    server.respond = personas.learner
+    flags = f"{ONE} --stages gepa --max-metric-calls 100"
+    kill_when(bakeoff, server, flags, lambda request: request.passage in [example.passage for example in HELD_OUT])
+    teacher.requests = []
+    wait_until(lambda: not server.in_flight)
+    bakeoff.run(flags, PYTHONHASHSEED="7")
+    assert teacher.requests == []
+    assert {request.passage for request in server.requests} == {example.passage for example in HELD_OUT}
+
+
+def test_twenty_kills_at_random_moments_lose_nothing(bakeoff, server, teacher, tmp_path):
+    flags = "--candidates llama-3.1-8b qwen-8b phi-4-mini --max-metric-calls 40 --concurrency 1"
+    server.respond = personas.learner
+    (tmp_path / "calm").mkdir()
+    calm = Bakeoff(tmp_path / "calm", server.url, teacher.url)
+    calm.run(flags)
+    needed = len(server.requests + teacher.requests)
+    server.requests, teacher.requests = [], []
+
+    chance, seen = random.Random(20), set()
+    for moment in sorted(chance.sample(range(1, len(calm.rows()) * 15), 20)):
+        process = bakeoff.start(flags)
+        wait_until(lambda moment=moment: len(server.requests) >= moment and bakeoff.csv.exists())
+        time.sleep(chance.uniform(0, 0.03))
+        process.kill()
+        process.communicate()
+        finished = {(row["label"], row["stage"], row["mean"]) for row in bakeoff.rows()}
+        assert finished >= seen
+        seen = finished
+    bakeoff.run(flags)
+    assert seen
+    assert [row | {"elapsed_s": ""} for row in bakeoff.rows()] == [row | {"elapsed_s": ""} for row in calm.rows()]
+    assert len(server.requests + teacher.requests) <= needed + 20, "only a request in flight at a kill is repeated"
+    for path in calm.folder.glob("optimized_*.json"):
+        assert json.loads(path.read_bytes()) == json.loads((bakeoff.folder / path.name).read_bytes())
+
+
+def test_eight_invocations_at_once_on_one_file(bakeoff, teacher):
+    labels = [entry["label"] for entry in CANDIDATES[:8]]
+    for process in [bakeoff.start(f"--candidates {label} --stages baseline bootstrap") for label in labels]:
+        finish(process)
+    assert Counter(row["label"] for row in bakeoff.rows() if row["mean"] == "1.0000") == dict.fromkeys(labels, 2)
+    assert all(label in bakeoff.report.read_text(encoding="utf-8") for label in labels)
+    assert len(teacher.requests) == 3
+
+
+def test_a_request_still_in_flight_is_not_sent_again(tmp_path):
+    sent = []
+
+    class SlowRoute:
+        def ask(self, messages):
+            sent.append(messages)
+            time.sleep(0.2)
+            return Reply("once")
+
+    model = Model(Candidate("a", "ollama", "ollama_chat/a"), SlowRoute(), concurrency=8, retries=0)
+    session = Session(model, Journal(tmp_path / "journal"))
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(session.ask, [[{"role": "user", "content": "same"}]] * 8))
+    assert ([reply.text for reply in replies], len(sent), session.usage().calls) == (["once"] * 8, 1, 1)
+
+
+def test_a_torn_line_in_a_journal_costs_only_that_answer(tmp_path):
+    path = tmp_path / "journal"
+    for key in "whole", "torn":
+        Journal(path).answer(key, lambda: Reply("πρῶτον"))
+    path.write_bytes(path.read_bytes()[:-20])
+    Journal(path).answer("after", lambda: Reply("πρῶτον"))
+    assert [Journal(path).answer(key, lambda: Reply(""))[1] for key in ("whole", "torn", "after")] == [
+        True,
+        False,
+        True,
+    ]

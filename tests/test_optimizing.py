@@ -1,0 +1,292 @@
+"""The gepa and bootstrap stages, through the script."""
+
+import json
+import re
+import time
+
+import dspy
+import pytest
+
+from grammatike import SyntaxAnalysis, syntax_metric
+from grammatike.bakeoff.budgets import AUTO_METRIC_CALLS
+
+from . import personas
+from .fixtures.gold_examples import HELD_OUT, TRAINING
+from .harness import BASELINE, HF_KEY, OLLAMA, ONE, TEACHER_KEY
+from .personas import HINT
+from .stand_in import CutOff, Http
+
+GEPA = f"{ONE} --stages gepa --max-metric-calls 40"
+BOOTSTRAP = f"{ONE} --stages bootstrap"
+MIPRO = f"{BOOTSTRAP} --bootstrap-optimizer miprov2"
+HELD_OUT_PASSAGES = {example.passage for example in HELD_OUT}
+
+
+@pytest.fixture(autouse=True)
+def candidate_learns(server):
+    server.respond = personas.learner
+
+
+def distinct(requests):
+    return len({json.dumps(request.body) for request in requests}) == len(requests)
+
+
+@pytest.mark.parametrize(("flags", "stage"), [(GEPA, "gepa"), (BOOTSTRAP, "bootstrap"), (MIPRO, "bootstrap")])
+def test_each_optimizer_lifts_the_score_honestly(bakeoff, server, teacher, flags, stage, monkeypatch):
+    bakeoff.run(BASELINE)
+    server.requests, server.cost, teacher.cost = [], 0.001, 1
+    promised = re.search(r"at most (\d+) requests to the candidate and (\d+)", bakeoff.run(f"{flags} --dry-run"))
+    output = bakeoff.run(flags)
+    row = bakeoff.row(stage)
+    assert float(row["mean"]) > float(bakeoff.row()["mean"]) + 0.2
+
+    optimizing, scoring = server.requests[:-10], server.requests[-10:]
+    assert {request.passage for request in scoring} == HELD_OUT_PASSAGES
+    lessons = "".join(request.text for request in optimizing + teacher.requests) + str(scoring[0].messages[:-1])
+    assert not any(example.passage in lessons or example.slug in lessons for example in HELD_OUT)
+    assert ({request.key for request in server.requests}, {request.key for request in teacher.requests}) == (
+        {HF_KEY},
+        {TEACHER_KEY},
+    )
+    assert distinct(server.requests) and distinct(teacher.requests)
+    assert bool(optimizing) == (flags != BOOTSTRAP)
+
+    assert int(row["n_calls"]) == len(server.requests) <= int(promised[1])
+    assert float(row["total_cost"]) == pytest.approx(0.001 * len(server.requests))
+    teacher_usage = bakeoff.record(stage)["teacher_usage"].values()
+    assert (
+        sum(usage["calls"] for usage in teacher_usage)
+        == sum(usage["cost"] for usage in teacher_usage)
+        == len(teacher.requests)
+    )
+    assert len(teacher.requests) <= int(promised[2])
+    assert "teacher, for" in output and "INFO" not in output and "it/s" not in output
+
+    monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    program = dspy.ChainOfThought(SyntaxAnalysis)
+    program.load(bakeoff.folder / f"optimized_llama-3.1-8b_huggingface_{stage}.json")
+    with dspy.context(
+        lm=dspy.LM("openai/loaded", model_type="chat", api_base=f"{server.url}/v1", api_key="x", cache=False)
+    ):
+        program(**HELD_OUT[0].inputs())
+    assert server.requests[-1].messages in [request.messages for request in scoring]
+
+
+@pytest.mark.parametrize(("budget", "least_proposals"), [(12, 1), (23, 2), (40, 3), (100, 5)])
+def test_the_gepa_budget_is_a_ceiling_and_still_buys_proposals(bakeoff, server, budget, least_proposals):
+    bakeoff.run(f"{ONE} --stages gepa --max-metric-calls {budget}")
+    facts = bakeoff.record("gepa")["optimizer"]
+    assert len(server.requests) - 10 <= facts["metric_calls"] <= budget
+    assert facts["proposals"] >= least_proposals
+
+
+def test_the_presets_are_dspys_own():
+    gepa = dspy.GEPA(metric=syntax_metric, auto="light", reflection_lm=object())
+    assert [gepa.auto_budget(1, candidates, len(TRAINING)) for candidates in (6, 12, 18)] == list(
+        AUTO_METRIC_CALLS.values()
+    )
+
+
+def test_format_failures_reach_the_reflection_and_no_winner_is_said_so(bakeoff, server, teacher):
+    server.respond = lambda request: "Whatever you say."
+    output = bakeoff.start(f"{GEPA} --verbose").communicate()[0]  # the optimizer logs tracebacks
+    assert "failed to parse" in teacher.requests[-1].text and "Whatever you say." in teacher.requests[-1].text
+    assert "No proposal beat the starting instructions" in output
+    assert "Proposed new text" in output
+    assert (bakeoff.row("gepa")["mean"], bakeoff.record("gepa")["optimizer"]["improved"]) == ("0.0000", False)
+
+
+@pytest.mark.parametrize(("flags", "stage"), [(GEPA, "gepa"), (MIPRO, "bootstrap")])
+def test_cut_off_proposals_are_not_adopted_and_are_asked_for_again(bakeoff, server, teacher, flags, stage):
+    teacher.respond = lambda request: (
+        personas.teacher(request) if request.passage else CutOff(personas.teacher(request)[:-3])
+    )
+    assert "cut off or unreadable" in bakeoff.run(flags, status=1)
+    assert not bakeoff.row(stage)["mean"]
+    assert not any(HINT in request.text for request in server.requests)
+    teacher.respond = personas.teacher
+    bakeoff.run(flags)
+
+
+def test_a_refused_teacher_key_costs_one_request_and_spares_the_baseline(bakeoff, server, teacher):
+    teacher.respond = lambda request: Http(401, f"bad key {TEACHER_KEY}")
+    bakeoff.run("--candidates llama-3.1-8b qwen-8b", status=1)
+    assert [bool(row["mean"]) for row in bakeoff.rows()] == [True, False, False] * 2
+    assert all(row["error"].startswith("teacher: the key was refused") for row in bakeoff.rows() if not row["mean"])
+    assert (len(teacher.requests), len(server.requests)) == (1, 20)
+    assert not list(bakeoff.folder.glob("optimized_*"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "who", "after"),
+    [
+        (GEPA, "server", 12),
+        (GEPA, "teacher", 2),
+        (MIPRO, "server", 25),
+        (MIPRO, "teacher", 5),
+        (BOOTSTRAP, "teacher", 1),
+    ],
+)
+def test_a_failure_while_optimizing_stops_the_stage(bakeoff, request, flags, who, after):
+    failing = request.getfixturevalue(who)
+    answer = failing.respond
+    failing.respond = lambda asked: Http(402, "no credit") if len(failing.requests) > after else answer(asked)
+    bakeoff.run(flags, status=1)
+    (row,) = bakeoff.rows()
+    assert "credit is spent" in row["error"] and not row["mean"]
+    assert len(failing.requests) <= after + 17
+    assert not list(bakeoff.folder.glob("optimized_*"))
+
+
+def test_only_perfect_solutions_become_demos(bakeoff, server, teacher):
+    almost = {
+        TRAINING[0].passage: lambda text: text.replace("πύλη", "πόλις"),
+        TRAINING[1].passage: CutOff,
+        TRAINING[3].passage: str.upper,
+    }
+    teacher.respond = lambda request: almost.get(request.passage, str)(personas.teacher(request))
+    output = bakeoff.run(f"{BOOTSTRAP} --max-labeled-demos 4")
+    assert "6 tried, 3 verified, 3 attached, beside 1 demos from the gold set" in output
+    solved = [demo for demo in server.requests[0].demos if personas.PLAN in demo]
+    assert [str(TRAINING[index].tokengraph) in demo for index, demo in zip((2, 4, 5), solved, strict=True)] == [
+        True
+    ] * 3
+    assert not re.search(r"[^<]/", "".join(server.requests[0].demos)), "demos show one lemma"
+
+
+def test_no_demo_at_all_is_an_error(bakeoff, server, teacher):
+    teacher.respond = lambda request: "No idea."
+    assert "none of the teacher's 22 solutions" in bakeoff.run(f"{BOOTSTRAP} --max-labeled-demos 0", status=1)
+    assert server.requests == []
+
+
+def test_solutions_are_bought_once_for_all_candidates_and_invocations(bakeoff, server, teacher):
+    bakeoff.run("--stages bootstrap --jobs 10")
+    bakeoff.run(f"--provider ollama {BOOTSTRAP} --out other.csv")
+    assert len(teacher.requests) == 3
+    assert len({tuple(request.demos) for request in server.requests}) == 1
+
+
+def test_nothing_else_is_shared_between_candidates(bakeoff, server):
+    bakeoff.run(GEPA)
+    server.respond = lambda request: personas.erring(request, 0.5)
+    bakeoff.run(f"--provider ollama {GEPA}")
+    assert (
+        bakeoff.record("gepa", "ollama")["instructions"]
+        == SyntaxAnalysis.instructions
+        != bakeoff.record("gepa")["instructions"]
+    )
+
+
+def test_elapsed_time_covers_the_optimization_and_the_resumed_part(bakeoff, server, teacher):
+    teacher.respond = lambda request: time.sleep(0.5) or personas.teacher(request)
+    server.respond = lambda request: Http(500) if request.passage in HELD_OUT_PASSAGES else personas.learner(request)
+    bakeoff.run(f"{GEPA} --retries 0", status=1)
+    server.respond, server.requests, asked = personas.learner, [], len(teacher.requests)
+    bakeoff.run(GEPA)
+    assert (len(server.requests), len(teacher.requests)) == (10, asked)
+    assert float(bakeoff.row("gepa")["elapsed_s"]) >= 0.5 * asked
+    assert int(bakeoff.row("gepa")["n_calls"]) > 30
+
+
+def test_ollamas_context_follows_the_demos(bakeoff, server):
+    server.count_tokens = lambda text: len(text) // 2
+    flags = f"--provider ollama {ONE} --stages baseline bootstrap --max-labeled-demos 12"
+    bakeoff.run(flags)
+    contexts = [request.body["options"]["num_ctx"] for request in server.requests]
+    assert contexts == [8192] * 10 + [16384] * 10
+    server.trained_context = 8192
+    assert "cannot hold this prompt" in bakeoff.run(flags, status=1)
+
+
+def test_the_threshold_uses_this_runs_baseline_or_the_recorded_one_of_the_same_model(bakeoff):
+    optimize = "--stages bootstrap --min-baseline-to-optimize"
+    assert "has no baseline" in bakeoff.run(f"--candidates qwen-8b {optimize} 0.9")
+    assert bakeoff.run(f"--provider ollama {ONE} --min-baseline-to-optimize 0.9").count("skipped") == 2
+    assert "skipped" in bakeoff.run(f"--provider ollama {ONE} {optimize} 0.9")
+    assert [row["stage"] for row in bakeoff.rows() if row["provider"] == "ollama"] == ["baseline"]
+    assert "skipped" not in bakeoff.run(f"--provider ollama {ONE} {optimize} {bakeoff.row()['mean']}")
+    assert "has no baseline" in bakeoff.run(
+        f"--provider ollama --model gpt-oss:20b --label llama-3.1-8b {optimize} 0.9"
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "path", "model", "key"),
+    [
+        ({"REFLECTION_MODEL": "litellm_proxy/anthropic/other"}, "/v1/chat/completions", "anthropic/other", TEACHER_KEY),
+        (
+            {"API_BASE": "http://127.0.0.1:9", "REFLECTION_API_BASE": "URL"},
+            "/v1/chat/completions",
+            "stand-in-teacher",
+            None,
+        ),
+        (
+            {"REFLECTION_API_BASE": "URL", "REFLECTION_API_KEY": "own-key"},
+            "/v1/chat/completions",
+            "stand-in-teacher",
+            "own-key",
+        ),
+        ({"REFLECTION_MODEL": "ollama_chat/gpt-oss:20b", "OLLAMA_API_BASE": "URL"}, "/api/chat", "gpt-oss:20b", None),
+        (
+            {"API_BASE": None, "MODEL": "groq/native", "GROQ_API_BASE": "URL/v1"},
+            "/v1/chat/completions",
+            "native",
+            TEACHER_KEY,
+        ),
+        (
+            {"API_BASE": None, "MODEL": "lm_studio/other", "LM_STUDIO_API_BASE": "URL/v1"},
+            "/v1/chat/completions",
+            "other",
+            TEACHER_KEY,
+        ),
+    ],
+    ids=["other model", "other address", "own key", "Ollama", "reached by DSPy", "reached by LiteLLM"],
+)
+def test_the_teachers_route_and_key(bakeoff, teacher, settings, path, model, key):
+    bakeoff.run(BOOTSTRAP, **{name: value and value.replace("URL", teacher.url) for name, value in settings.items()})
+    assert [(request.path, request.model, request.key) for request in teacher.requests] == [(path, model, key)] * 3
+    assert not any("reasoning_effort" in request.body for request in teacher.requests)
+
+
+def test_a_teacher_on_anthropics_own_api(bakeoff, teacher):
+    def messages_api(request):
+        teacher.requests.append(request)
+        if request.key != TEACHER_KEY:
+            return Http(
+                401, {"type": "error", "error": {"type": "authentication_error", "message": "invalid x-api-key"}}
+            )
+        passage = re.search("<passage>\n(.*)\n", request.messages[-1]["content"][0]["text"])[1]
+        gold = personas.KNOWN[passage]
+        content = [{"type": "text", "text": personas.reply_text(gold.verbalunits, gold.tokengraph)}]
+        usage = {
+            "input_tokens": 2000,
+            "output_tokens": 300,
+            "cache_read_input_tokens": 0,
+            "cache_creation_input_tokens": 0,
+        }
+        return Http(
+            200,
+            {
+                "id": "1",
+                "role": "assistant",
+                "model": request.model,
+                "content": content,
+                "stop_reason": "end_turn",
+                "usage": usage,
+            },
+        )
+
+    teacher.route = messages_api
+    settings = {"MODEL": "anthropic/claude-opus-5", "API_BASE": None, "ANTHROPIC_API_BASE": teacher.url}
+    assert "teacher: the key was refused" in bakeoff.run(BOOTSTRAP, status=1, API_KEY="wrong-key", **settings)
+    assert "3 verified" in bakeoff.run(BOOTSTRAP, **settings)
+    assert set(teacher.requests[-1].body) <= {"model", "messages", "system", "max_tokens", "stream"}
+    assert bakeoff.record("bootstrap")["teacher_usage"]["solutions"]["cost"] > 0
+
+
+def test_a_dry_run_names_what_is_missing_and_touches_nothing(bakeoff, server, teacher):
+    output = bakeoff.run("--dry-run", HUGGINGFACE_API_KEY=None, MODEL=None) + bakeoff.run(f"{OLLAMA} --dry-run")
+    assert output.count("MISSING: HUGGINGFACE_API_KEY") == 10 and "MISSING: No teacher" in output
+    assert "at most 478 requests to the candidate" in output and "ollama_chat/llama3.1:8b" in output
+    assert (server.requests, teacher.requests, [path.name for path in bakeoff.folder.iterdir()]) == ([], [], [".env"])

@@ -1,0 +1,196 @@
+"""The leaderboard, the report and the user's own held-out sets, through the script."""
+
+import json
+import re
+import shutil
+from collections import Counter
+
+import pytest
+from bs4 import BeautifulSoup
+
+from grammatike.gold_file import write_gold
+
+from . import personas
+from .fixtures.gold_examples import HELD_OUT, TRAINING
+from .fixtures.made_up_sentences import made_up_sentences
+from .harness import BASELINE, ONE, PROJECT
+
+ERROR_RATES = {
+    "Llama-3.3-70B-Instruct": 0.01,
+    "gpt-oss-20b": 0.2,
+    "Qwen2.5-7B-Instruct": 0.24,
+    "Phi-4-mini-instruct": 0.7,
+}
+ROSTER = "--candidates llama-3.3-70b gpt-oss-20b qwen-8b phi-4-mini --stages baseline --score-teacher"
+
+
+def board(output):
+    """The leaderboard's lines, by label."""
+    lines = output.partition("Leaderboard")[2].partition("The floor")[0].strip().splitlines()[2:]
+    return {line.split()[0]: line for line in lines}
+
+
+def page(bakeoff):
+    return BeautifulSoup(bakeoff.report.read_text(encoding="utf-8"), "html.parser")
+
+
+def write_sentences(bakeoff, sentences, name="mine.txt"):
+    personas.teach_personas(sentences)
+    (bakeoff.folder / name).write_text(write_gold(sentences), encoding="utf-8")
+
+
+def test_ten_sentences_cannot_part_a_close_pair_and_three_hundred_can(bakeoff, server):
+    server.respond = lambda request: personas.erring(request, ERROR_RATES[request.model.partition("/")[2]])
+    ten = board(bakeoff.run(ROSTER))
+    order = list(ten)
+    assert (order[:2], order[4]) == (["stand-in-teacher", "llama-3.3-70b"], "phi-4-mini")
+    assert "too close to call" in ten[order[2]]
+    assert "too few sentences to tell (needs about" in ten["llama-3.3-70b"]
+    assert "behind by" in ten["phi-4-mini"]
+    assert bakeoff.row(label="stand-in-teacher")["provider"] == "teacher"
+
+    write_sentences(bakeoff, made_up_sentences(300))
+    output = bakeoff.run(f"{ROSTER} --held-out mine.txt")
+    many = board(output)
+    assert list(many) == ["stand-in-teacher", "llama-3.3-70b", "gpt-oss-20b", "qwen-8b", "phi-4-mini"]
+    assert many["gpt-oss-20b"].endswith("ahead")
+    assert "llama-3.3-70b (huggingface, baseline) is as good as the teacher" in output
+    assert {row["n"] for row in bakeoff.rows()} == {"10"}, "each set has its own file"
+
+
+def test_gain_gap_and_the_report_of_every_stage(bakeoff, server, teacher):
+    server.respond = personas.learner
+    bakeoff.run(f"{ONE} --max-metric-calls 12 --score-teacher")
+    bakeoff.report.unlink()
+    server.requests, teacher.requests = [], []
+    output = bakeoff.run("--report", MODEL=None, HUGGINGFACE_API_KEY=None)
+    assert server.requests == teacher.requests == []
+    baseline, gepa = float(bakeoff.row(label="llama-3.1-8b")["mean"]), float(bakeoff.row("gepa")["mean"])
+    assert re.search(rf"gepa .* \+{gepa - baseline:.3f}\?? +{(gepa - baseline) / (1 - baseline):.0%}", output)
+    assert "The floor is 0.096" in output
+
+    report = page(bakeoff)
+    assert report.select_one(".verdict p").text in output
+    assert (len(report.select(".chart .point")), len(report.select(".heat td")), len(report.select(".sentence"))) == (
+        4,
+        40,
+        40,
+    )
+    assert personas.HINT in report.select_one(".diff ins").text
+    assert not report.select("script, link, img, iframe, [src]")
+    sentences = bakeoff.rows(bakeoff.records / "sentences.csv")
+    assert Counter(row["passage"] for row in sentences) == {example.passage: 4 for example in HELD_OUT}
+    assert sum(float(row["score"]) for row in sentences if row["stage"] == "gepa") / 10 == pytest.approx(gepa, abs=1e-4)
+
+
+def test_exactly_the_mistakes_are_marked_and_model_text_stays_text(bakeoff, server):
+    attack = "<script>alert(1)</script>"
+
+    def respond(request):
+        text = personas.perfect(request)
+        spoilt = text.replace("t10|dative", "t10|genitive").replace("θέρος", attack) + "\x1b[2J\ud83d"
+        return spoilt if request.passage == HELD_OUT[0].passage else text
+
+    server.respond = respond
+    bakeoff.run("--model me/mine --label <img/src=x> --stages baseline")
+    report = page(bakeoff)
+    assert [mark.text for mark in report.select(".words-table mark")] == [attack, "genitive → παρεῖχον"]
+    assert attack in report.select_one(".sentence pre").text
+    assert not report.select("script, img")
+    assert [cell.text for cell in report.select("#confusions-1 + p + div td")] == [
+        "relation",
+        "dative",
+        "genitive",
+        "1",
+    ]
+
+
+def test_rows_are_compared_only_under_one_fingerprint(bakeoff):
+    bakeoff.run("--candidates llama-3.1-8b qwen-8b phi-4-mini gpt-oss-20b --stages baseline")
+    older = bakeoff.record()
+    older["fingerprint"]["instructions"] = "others"
+    (bakeoff.records / "baseline_huggingface_llama-3.1-8b.json").write_text(json.dumps(older))
+    (bakeoff.records / "baseline_huggingface_qwen-8b.json").write_text("{damaged")
+    bakeoff.csv.write_text(bakeoff.csv.read_text().replace("~4B,baseline,10,1.0000", "~4B,baseline,10,0.2"))
+    output = bakeoff.run("--report")
+    assert list(board(output)) == ["gpt-oss-20b"]
+    apart, unrecorded = output.partition("scored with different starting instructions")[2].split("no run record")
+    assert "llama-3.1-8b" in apart
+    assert re.findall(r"^  (\S+) +huggingface +baseline +(\S+)$", unrecorded, re.MULTILINE) == [
+        ("qwen-8b", "1.0000"),
+        ("phi-4-mini", "0.2"),
+    ]
+    assert "not comparable" in page(bakeoff).select_one(".apart").text
+
+
+def test_limit_is_balanced_and_repeatable_and_training_sentences_are_left_out(bakeoff, server):
+    sentences = made_up_sentences(200)
+    lopsided = [example for number, example in enumerate(sentences) if number < 30 or number % 10 == 0]
+    write_sentences(bakeoff, [*TRAINING[:2], *lopsided])
+    write_sentences(bakeoff, lopsided[::-1], "reversed.txt")
+    assert "Left out 2 also in training" in bakeoff.run(f"{BASELINE} --held-out mine.txt --limit 20")
+    assert set(Counter(personas.KNOWN[request.passage].construction for request in server.requests).values()) == {2}
+    bakeoff.run(f"{ONE} --stages bootstrap --held-out reversed.txt --limit 20")
+    (path,) = bakeoff.folder.glob("*.csv")
+    assert [row["n"] for row in bakeoff.rows(path)] == ["20", "20"]
+    assert not (bakeoff.folder / "optimized_llama-3.1-8b_huggingface_bootstrap.json").exists()
+
+
+def test_mixing_held_out_sets_is_refused_before_any_request(bakeoff, server):
+    write_sentences(bakeoff, made_up_sentences(10))
+    bakeoff.run(BASELINE)
+    bakeoff.run(f"{BASELINE} --held-out mine.txt --out mine.csv")
+    into_the_usual_file = f"--out {bakeoff.csv.name}"
+    for flags in "--out mine.csv", f"--held-out mine.txt {into_the_usual_file}", f"--limit 5 {into_the_usual_file}":
+        assert "never share a file" in bakeoff.run(f"{BASELINE} {flags}", status=2)
+    shutil.rmtree(bakeoff.records)
+    assert "never share a file" in bakeoff.run(f"{BASELINE} --held-out mine.txt {into_the_usual_file}", status=2)
+    assert len(server.requests) == 20
+
+
+def test_a_treebank_is_converted_and_its_rejections_counted(bakeoff, server):
+    (bakeoff.folder / "trees").mkdir()
+    (bakeoff.folder / "trees/mine.xml").write_text(
+        """<treebank xml:lang="grc"><sentence id="1">
+        <word id="1" form="ὁ" lemma="ὁ" postag="l-s---mn-" relation="ATR" head="2"/>
+        <word id="2" form="γεωργὸς" lemma="γεωργός" postag="n-s---mn-" relation="SBJ" head="4"/>
+        <word id="3" form="ἵππον" lemma="ἵππος" postag="n-s---ma-" relation="OBJ" head="4"/>
+        <word id="4" form="τρέφει" lemma="τρέφω" postag="v3spia---" relation="PRED" head="0"/>
+        <word id="5" form="." lemma="punc1" postag="u--------" relation="AuxK" head="0"/>
+        </sentence><sentence id="2"><word id="1" form="ναί"/></sentence></treebank>""",
+        encoding="utf-8",
+    )
+    server.respond = lambda request: "<verbalunits>t3|independent|transitive active</verbalunits>"
+    output = bakeoff.run(f"{BASELINE} --held-out trees")
+    assert "Kept 1 of the treebank's 2 sentences. Rejected:" in output and "mean 0.3000" in output
+    assert [request.passage for request in server.requests] == ["ὁ γεωργὸς ἵππον τρέφει."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "slug: a\nwords", "a.txt, line 2"),
+        ("a.xml", "<treebank>\n<", "line 2"),
+        ("a.txt", write_gold(TRAINING[:1]), "no sentence"),
+    ],
+    ids=["gold file", "XML", "all in training"],
+)
+def test_a_bad_held_out_file_is_a_usage_error(bakeoff, server, name, content, message):
+    (bakeoff.folder / name).write_text(content, encoding="utf-8")
+    assert message in bakeoff.run(f"{BASELINE} --held-out {name}", status=2)
+    assert server.requests == []
+
+
+def test_files_of_format_1_still_open(bakeoff):
+    """The fixture is a stand-in's run, stored by release 0.1.0. It must never be regenerated."""
+    import dspy
+
+    from grammatike import SyntaxAnalysis
+
+    shutil.copytree(PROJECT / "tests/fixtures/format_1", bakeoff.folder, dirs_exist_ok=True)
+    assert "no run record" not in bakeoff.run("--report --out stand_in.csv")
+    report = BeautifulSoup((bakeoff.folder / "stand_in_report.html").read_text(encoding="utf-8"), "html.parser")
+    assert len(report.select(".words-table")) == 2
+    program = dspy.ChainOfThought(SyntaxAnalysis)
+    program.load(bakeoff.folder / "saved_program.json")
+    assert len(program.predict.demos) == 1
