@@ -15,6 +15,7 @@ Exit status: 0 all done, 1 some stage has no scores, 2 usage, 130 interrupted.
 from __future__ import annotations
 
 import argparse
+import gc
 import math
 import os
 import sys
@@ -235,7 +236,7 @@ def run_bakeoff(args: argparse.Namespace, plan: Plan, console: Console) -> bool:
     from grammatike.bakeoff.held_out import load_held_out
     from grammatike.bakeoff.invocation import Invocation, in_jobs
     from grammatike.bakeoff.providers.connect import RequestOptions, connect_teacher
-    from grammatike.bakeoff.publishing import merge_kept_stages, publish
+    from grammatike.bakeoff.publishing import load_report_meanwhile, merge_kept_stages, publish
     from grammatike.bakeoff.store import Store
 
     held_out = load_held_out(HELD_OUT_SLUGS, args.held_out, args.limit)
@@ -260,6 +261,8 @@ def run_bakeoff(args: argparse.Namespace, plan: Plan, console: Console) -> bool:
     store.open_for(held_out, plan.candidates)
     merge_kept_stages(store, console)
     invocation = Invocation(store, held_out, options, teacher, command=repr(plan))
+    if not teacher:  # the optimizers import NumPy too, and two threads must not
+        load_report_meanwhile()
     in_jobs(partial(run_candidate, invocation, plan), plan.candidates, args.jobs, console)
     if teacher and args.score_teacher:
         invocation.run_stage(teacher.candidate, "baseline", partial(baseline_stage, budget=None), console)
@@ -270,6 +273,7 @@ def run_bakeoff(args: argparse.Namespace, plan: Plan, console: Console) -> bool:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
     args = parser.parse_args(argv)
+    gc.set_threshold(100_000)  # the default sweeps the libraries over and over while they load
     try:
         load_environment(script_folder=Path(__file__).parent)
         plan = make_plan(args)
@@ -289,6 +293,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             flush=True,
         )
         os._exit(130)  # a normal exit would wait for every reply that is still on its way
+    finally:
+        gc.freeze()  # or exiting sweeps them once more
 
 
 if __name__ == "__main__":

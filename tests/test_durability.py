@@ -101,6 +101,16 @@ def test_eight_invocations_at_once_on_one_file(bakeoff, teacher):
     assert len(teacher.requests) == 3
 
 
+def test_jobs_change_no_result(bakeoff, server):
+    server.respond = personas.learner
+    flags = "--max-metric-calls 30"
+    bakeoff.run(f"{flags} --jobs 10")
+    bakeoff.run(f"{flags} {ONE} --out alone.csv")
+    together = [row | {"elapsed_s": ""} for row in bakeoff.rows()]
+    assert len(together) == 30
+    assert together[6:9] == [row | {"elapsed_s": ""} for row in bakeoff.rows(bakeoff.folder / "alone.csv")]
+
+
 def test_a_request_still_in_flight_is_not_sent_again(tmp_path):
     sent = []
 

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import Any, TextIO
+from weakref import WeakSet
 
 from tqdm import tqdm
 
@@ -98,12 +99,18 @@ class _LibraryOutput(io.TextIOBase):
         return len(text)
 
 
+class _OpenBars(WeakSet):
+    def clear(self) -> None:
+        """DSPy empties tqdm's list of bars without its lock, which crashes an optimizer in another thread."""
+
+
 @contextmanager
 def user_console(verbose: bool) -> Iterator[Console]:
     """Our console. The optimizers print, log and draw bars of their own; that is dropped unless `verbose`."""
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Greek through a Windows pipe
+    tqdm._instances = _OpenBars()  # type: ignore[attr-defined]
     console = Console(sys.stdout)
     sink: Any = _LibraryOutput(sys.stderr if verbose else None)
     with redirect_stdout(sink), redirect_stderr(sink):

@@ -110,5 +110,6 @@ def in_jobs(
     try:
         for job in as_completed([pool.submit(work_quietly, candidate) for candidate in candidates]):
             job.result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for replies
+    except OSError:  # not a `with` block, which would make Ctrl-C wait for replies too
+        pool.shutdown(cancel_futures=True)
+        raise

@@ -118,7 +118,7 @@ class Leaderboard:
 def ranking_words(verdict: Verdict | None) -> str:
     if verdict is None:
         return ""
-    return f"too close to call ({_needed(verdict)})" if verdict.kind == "undecided" else verdict.kind
+    return f"too close to call ({_needed(verdict)} sentences)" if verdict.kind == "undecided" else verdict.kind
 
 
 def gain_words(verdict: Verdict | None) -> str:

@@ -1,5 +1,8 @@
 """How every run ends: the leaderboard on the console, and the report beside the results file."""
 
+from importlib import import_module
+from threading import Timer
+
 from ..inputs import InputError
 from .console import Console
 from .leaderboard import build_leaderboard
@@ -18,6 +21,11 @@ def merge_kept_stages(store: Store, console: Console) -> bool:
         )
         return False
     return True
+
+
+def load_report_meanwhile() -> None:
+    """Import pandas and compile the templates, half a second's work, while the first replies are awaited."""
+    Timer(0.3, import_module, [".report.page", __package__]).start()
 
 
 def publish(store: Store, margin: float, console: Console) -> bool:

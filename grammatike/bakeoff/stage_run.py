@@ -1,6 +1,7 @@
 """One candidate's pass through one stage, from the first check to the run record."""
 
 import json
+import logging
 import tempfile
 from collections.abc import Callable
 from functools import cache
@@ -65,6 +66,9 @@ class StageRun:
             outcome = {"error": str(self.candidate.failure)}
         except StageFailed as failure:
             outcome = {"error": str(failure)}
+        except Exception as error:  # the candidates still to come are worth running
+            logging.getLogger(__name__).exception("The stage crashed")
+            outcome = {"error": f"unexpected {type(error).__name__}: {error}. Run it with --verbose to see where."}
         for session in self.candidate, *sessions.values():
             session.close()
         return outcome | {

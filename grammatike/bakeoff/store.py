@@ -86,7 +86,7 @@ class Store:
         used = {label.casefold(): label for label in [*self._roster, *(row["label"] for row in rows if all(row.key))]}
         for label in {candidate.label for candidate in candidates} - {*self._roster, *(row["label"] for row in rows)}:
             if twin := used.get(label.casefold()):
-                raise InputError(f"The labels {label} and {twin} differ only in case. Choose another --label.")
+                raise InputError(f"The labels {label} and {twin} differ only in case. Change the first.")
 
     def open_for(self, held_out: HeldOut, candidates: Sequence[Candidate]) -> None:
         """Check, prove that the folders can be written, and claim the results file for this held-out set."""

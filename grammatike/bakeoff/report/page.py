@@ -19,19 +19,21 @@ ANALYSES_SHOWN = 2000
 FEWEST_PER_ROW = 10
 REPLY_CHARACTERS_SHOWN = 6000
 
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__, "."),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=StrictUndefined,
+)
+_TEMPLATES.filters["harmless"] = harmless
+_PAGE, _SENTENCE_MACROS = map(_TEMPLATES.get_template, ("report.html", "sentences.html"))
+
 
 def write_report(store: Store, leaderboard: Leaderboard) -> None:
     tables = [figures.sentence_table(board) for board in leaderboard.boards]
     rows = sum(len(board.standings) for board in leaderboard.boards)
     per_row = max(FEWEST_PER_ROW, ANALYSES_SHOWN // max(1, rows))
-    environment = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=StrictUndefined,
-    )
-    environment.filters |= {"harmless": harmless}
     sections = [
         {
             "board": board,
@@ -43,7 +45,8 @@ def write_report(store: Store, leaderboard: Leaderboard) -> None:
         }
         for board, table in zip(leaderboard.boards, tables, strict=True)
     ]
-    page = environment.get_template("report.html").render(
+    page = _PAGE.render(
+        sentence_macros=_SENTENCE_MACROS,
         leaderboard=leaderboard,
         sections=sections,
         store=store,

@@ -1,9 +1,11 @@
 """A sentence's gold analysis beside a model's, with the metric's mistakes marked."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from html import escape
 from typing import Any, NamedTuple
+
+from markupsafe import Markup
 
 from ...comparison import pair_rows
 from ...scheme import TokenAnalysis, VerbalExpression
@@ -11,6 +13,7 @@ from ...tables import read_table
 from ..records import ExampleResult
 
 INVENTED_ROWS_SHOWN = 10  # the rest are in the raw reply
+CHARACTERS_SHOWN = 120
 
 
 class Part(NamedTuple):
@@ -19,12 +22,10 @@ class Part(NamedTuple):
     is_wrong: bool
 
 
-@dataclass
-class Word:
+class Word(NamedTuple):
     text: str
-    gold: list[Part]
-    answer: list[Part]
-    is_right: bool
+    gold: str
+    answer: str
 
 
 class _Reading:
@@ -37,52 +38,55 @@ class _Reading:
     def name(self, row_id: str | None) -> str:
         return self._names.get(row_id or "", row_id or "nothing")
 
-    def parts(self, row: TokenAnalysis, wrong: Collection[str]) -> list[Part]:
-        """Types and units are routine, so they appear only where they are of note or at fault."""
+    def parts(self, row: TokenAnalysis, wrong: Collection[str]) -> Iterator[Part]:
+        """Token types and units are routine, so they appear only where they are of note or at fault."""
+        if "row" in wrong:
+            yield Part("token", f"another word: {row.token}", True)
+        if row.lemma or "lemma" in wrong:
+            yield Part("lemma", row.lemma or "no lemma", "lemma" in wrong)
+        if row.tokentype != "lexical" or "tokentype" in wrong:
+            yield Part("tokentype", row.tokentype or "no type", "tokentype" in wrong)
         relations = "; ".join(f"{label or '?'} → {self.name(target)}" for label, target in row.relations)
-        unit = self._units.get(row.id)
+        if relations or "relation" in wrong:
+            yield Part("", relations or "no relation", "relation" in wrong)
+        if "verbalunitid" in wrong:
+            yield Part("", f"in the unit of {self.name(row.verbalunitid)}", True)
         unit_is_wrong = "syntactic_type" in wrong or "semantic_type" in wrong
-        shown = [
-            ("row", row.token if "row" in wrong else None, ""),
-            ("lemma", row.lemma, "no lemma"),
-            ("tokentype", row.tokentype if row.tokentype != "lexical" or "tokentype" in wrong else None, "no type"),
-            ("relation", relations, "no relation"),
-            ("verbalunitid", f"in the unit of {self.name(row.verbalunitid)}" if "verbalunitid" in wrong else None, ""),
-        ]
-        parts = [
-            Part(kind, text or absent, kind in wrong)
-            for kind, text, absent in shown
-            if text or (absent and kind in wrong)
-        ]
-        if unit or unit_is_wrong:
-            parts.append(
-                Part(
-                    "unit",
-                    f"{unit.syntactic_type}, {unit.semantic_type}" if unit else "no verbal expression",
-                    unit_is_wrong,
-                )
-            )
-        return parts
+        if unit := self._units.get(row.id):
+            yield Part("unit", f"{unit.syntactic_type or '?'}, {unit.semantic_type or '?'}", unit_is_wrong)
+        elif unit_is_wrong:
+            yield Part("unit", "no verbal expression", True)
 
 
-def word_by_word(gold: Any, result: ExampleResult) -> list[Word]:
+def word_by_word(gold: Any, result: ExampleResult) -> Iterator[Word]:
     rows = read_table(TokenAnalysis, result.tokengraph)
-    expected, given = (
-        _Reading(gold.tokengraph, gold.verbalunits),
-        _Reading(rows, read_table(VerbalExpression, result.verbalunits)),
-    )
+    expected = _Reading(gold.tokengraph, gold.verbalunits)
+    given = _Reading(rows, read_table(VerbalExpression, result.verbalunits))
     paired, invented = pair_rows(gold.tokengraph, rows)
     faults = defaultdict(set)
     for mistake in result.mistakes:
-        if mistake.aspect != "row" or mistake.expected or mistake.id not in paired:  # not a repeat of a sound row
+        if mistake.aspect != "row" or mistake.expected:  # an invented row gets a line of its own
             faults[mistake.id].add(mistake.aspect)
-    words = []
     for row in gold.tokengraph:
         wrong = faults[row.id]
-        answer = given.parts(paired[row.id], wrong) if row.id in paired else [Part("row", "no row", True)]
-        is_right = row.id in paired and not wrong
-        if not (is_right and row.tokentype == "punctuation"):
-            words.append(Word(expected.name(row.id), expected.parts(row, wrong - {"row"}), answer, is_right))
+        if row.id not in paired:
+            answer: str = _cell([Part("", "no row", True)], "mark")
+        elif wrong:
+            answer = _cell(given.parts(paired[row.id], wrong), "mark")
+        elif row.tokentype == "punctuation":
+            continue
+        else:
+            answer = "✓"
+        yield Word(expected.name(row.id), _cell(expected.parts(row, wrong - {"row"}), "b"), answer)
     for row in invented[:INVENTED_ROWS_SHOWN]:
-        words.append(Word(row.token or row.id, [], [Part("row", "invented row", True), *given.parts(row, ())], False))
-    return words
+        parts = [Part("", "invented row", True), *given.parts(row, ())]
+        yield Word((row.token or row.id)[:CHARACTERS_SHOWN], "", _cell(parts, "mark"))
+
+
+def _cell(parts: Iterable[Part], tag_if_wrong: str) -> Markup:
+    """Made here, not in the template, where tens of thousands of cells would take seconds."""
+    elements = []
+    for kind, text, is_wrong in parts:
+        tag, attribute = tag_if_wrong if is_wrong else "span", f' class="{kind}"' if kind else ""
+        elements.append(f"<{tag}{attribute}>{escape(text[:CHARACTERS_SHOWN])}</{tag}>")
+    return Markup(" ".join(elements))
