@@ -93,7 +93,7 @@ class Leaderboard:
                 f"For {open_rows[0].name} there are {self.teacher_words(open_rows[0])}."
             )
         else:
-            headline = f"No model can replace {teacher}: every row is behind it."
+            headline = f"Every model is behind {teacher}, the nearest by {board.teacher.mean - best.mean:.3f}."
         return [headline, *lines]
 
     def teacher_words(self, standing: Standing) -> str:
