@@ -124,7 +124,7 @@ def between(kind: type, low: float, high: float = math.inf) -> Callable[[str], A
 
 
 def user_path(text: str) -> Path:
-    return Path(text).expanduser()
+    return Path(os.path.expanduser(text))  # noqa: PTH111  (Path.expanduser raises for ~unknown)
 
 
 # fmt: off
@@ -135,12 +135,13 @@ def build_parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("what to run").add_argument
     add("--provider", choices=list(PREFIXES), default="huggingface",
         help="where candidates run; ollama and embedded take exactly one (default: huggingface)")
-    add("--candidates", nargs="+", metavar="LABEL",
+    add("--candidates", nargs="+", action="extend", metavar="LABEL",
         help=f"which of the roster (default: all): {', '.join(str(entry.get('label')) for entry in CANDIDATES)}")
     add("--model", help="a model outside the roster: a full model string, a repo id, a folder or an Ollama tag")
     add("--label", help="the name of --model in the results")
-    add("--stages", nargs="+", choices=STAGES, default=STAGES, help="which stages (default: all three)")
+    add("--stages", nargs="+", action="extend", choices=STAGES, help="which stages (default: all three)")
     add("--score-teacher", action="store_true", help="also score the teacher, zero-shot, as the mark to reach")
+    add("--only-teacher", action="store_true", help="score the teacher, and no candidate")
     add("--min-baseline-to-optimize", type=between(float, 0, 1), metavar="SCORE",
         help="skip gepa and bootstrap for a candidate whose baseline, from this run or on record, is lower")
     add("--held-out", type=user_path, metavar="PATH",
@@ -183,6 +184,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("without asking any model").add_mutually_exclusive_group().add_argument
     add("--dry-run", action="store_true", help="show the requests that the command could make, and missing settings")
     add("--report", action="store_true", help="rebuild the leaderboard and the HTML report")
+    add("--restore", action="store_true", help="put deleted rows back from their run records, then --report")
     return parser
 # fmt: on
 
@@ -192,26 +194,35 @@ class Plan:
     candidates: list[Candidate]
     budgets: dict[str, GepaBudget | DemoBudget | None]  # by stage, in the order in which they run
     min_baseline: float | None
-    needs_teacher: bool
+    score_teacher: bool
+
+    @property
+    def needs_teacher(self) -> bool:
+        return self.score_teacher or any(self.budgets.values())
 
 
 def make_plan(args: argparse.Namespace) -> Plan:
     """Everything that the flags and settings alone can get wrong is refused here."""
+    score_teacher = args.score_teacher or args.only_teacher
+    if args.report or args.restore:
+        if score_teacher:
+            raise InputError("--report and --restore ask no model. To score the teacher, give --only-teacher alone.")
+        return Plan([], {}, None, False)
     candidates = select_candidates(CANDIDATES, args.provider, args.candidates, args.model, args.label)
-    auto = args.auto or "light"
-    budgets: dict[str, GepaBudget | DemoBudget | None] = {"baseline": None} if "baseline" in args.stages else {}
-    if "gepa" in args.stages:
-        budgets["gepa"] = GepaBudget(
-            AUTO_METRIC_CALLS[auto] if args.max_metric_calls is None else args.max_metric_calls
-        )
-    if "bootstrap" in args.stages:
-        budgets["bootstrap"] = DemoBudget(
-            args.bootstrap_optimizer, args.max_bootstrapped_demos, args.max_labeled_demos, auto
-        )
-    needs_teacher = args.score_teacher or any(budgets.values())
-    if needs_teacher and not (args.dry_run or args.report):
+    stages, auto = args.stages or STAGES, args.auto or "light"
+    if args.only_teacher:
+        candidates, stages = [], ()
+    budgets: dict[str, GepaBudget | DemoBudget | None] = {"baseline": None} if "baseline" in stages else {}
+    if "gepa" in stages:
+        metric_calls = AUTO_METRIC_CALLS[auto] if args.max_metric_calls is None else args.max_metric_calls
+        budgets["gepa"] = GepaBudget(metric_calls)
+    if "bootstrap" in stages:
+        limits = args.max_bootstrapped_demos, args.max_labeled_demos
+        budgets["bootstrap"] = DemoBudget(args.bootstrap_optimizer, *limits, auto)
+    plan = Plan(candidates, budgets, args.min_baseline_to_optimize, score_teacher)
+    if plan.needs_teacher and not args.dry_run:
         teacher_settings(args.ollama_api_base)
-    return Plan(candidates, budgets, args.min_baseline_to_optimize, needs_teacher)
+    return plan
 
 
 # The bakeoff.
@@ -240,9 +251,11 @@ def run_bakeoff(args: argparse.Namespace, plan: Plan, console: Console) -> bool:
     from grammatike.bakeoff.store import Store
 
     held_out = load_held_out(HELD_OUT_SLUGS, args.held_out, args.limit)
-    store = Store(args.out or held_out.default_out(DEFAULT_OUT), [entry["label"] for entry in CANDIDATES])
-    if args.report:
-        if not store.csv_path.is_file():
+    store = Store(args.out or held_out.default_out(DEFAULT_OUT), [entry.get("label", "") for entry in CANDIDATES])
+    if args.report or args.restore:
+        if args.restore:
+            store.restore_rows()
+        elif not store.csv_path.is_file():
             raise InputError(
                 f"There is no {store.csv_path} to report on. Run a stage first, or name the file with --out."
             )
@@ -254,7 +267,7 @@ def run_bakeoff(args: argparse.Namespace, plan: Plan, console: Console) -> bool:
     console.say(*held_out.notes, f"Scoring on {held_out.name}, into {store.csv_path}.")
     if args.dry_run:
         store.check(held_out, plan.candidates)
-        console.say(*describe_plan(plan.candidates, plan.budgets, args.score_teacher, held_out, options))
+        console.say(*describe_plan(plan.candidates, plan.budgets, plan.score_teacher, held_out, options))
         return True
 
     teacher = connect_teacher(options) if plan.needs_teacher else None
@@ -264,10 +277,10 @@ def run_bakeoff(args: argparse.Namespace, plan: Plan, console: Console) -> bool:
     if not teacher:  # the optimizers import NumPy too, and two threads must not
         load_report_meanwhile()
     in_jobs(partial(run_candidate, invocation, plan), plan.candidates, args.jobs, console)
-    if teacher and args.score_teacher:
+    if teacher and plan.score_teacher:
         invocation.run_stage(teacher.candidate, "baseline", partial(baseline_stage, budget=None), console)
-    invocation.finish()
-    return publish(store, args.margin, console) and invocation.all_scored
+    invocation.finish(console)
+    return publish(store, args.margin, console) and not invocation.unscored
 
 
 def main(argv: Sequence[str] | None = None) -> int:

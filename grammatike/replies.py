@@ -3,15 +3,19 @@
 import re
 from dataclasses import dataclass
 
-from .scheme import SYNTACTIC_TYPES, TokenAnalysis, VerbalExpression
+from .scheme import TOKEN_TYPES, TokenAnalysis, VerbalExpression
 from .tables import TokenGraph, VerbalUnits, read_row, split_row
 
-_THINKING_END = re.compile(r"</(?:think|thinking|thought)>|\[/THINK\]|<\|channel\|>final<\|message\|>", re.IGNORECASE)
-_THINKING_START = re.compile(r"<(?:think|thinking|thought)>|\[THINK\]", re.IGNORECASE)
-_FIELD = r"(plan|reasoning|verbal[ _]?units|token[ _]?graph)"
-_TAG = re.compile(rf"<(/?) ?{_FIELD} ?>", re.IGNORECASE)
-_HEADING = re.compile(rf"[#*`\[ ]*{_FIELD}(?: table)?[#*`\]: ]*", re.IGNORECASE)
-_TOKEN_ID = re.compile(r"t\d+(?:_implied\d*)?", re.IGNORECASE)
+Cells = list[str]
+
+_THOUGHT_OPENS = r"<(?:think|thinking|thought)>|\[THINK\]"
+_THOUGHT_CLOSES = r"</(?:think|thinking|thought)>|\[/THINK\]|<\|channel\|>final<\|message\|>"
+_WHOLE_THOUGHT = re.compile(rf"(?:{_THOUGHT_OPENS})(?:(?!{_THOUGHT_OPENS}).)*?(?:{_THOUGHT_CLOSES})", re.I | re.S)
+_UNITS, _GRAPH, _PLAN = r"verbal[ _]?units", r"token[ _]?graph", r"(?:plan|reasoning)"
+_WRAPPING = re.compile(
+    rf"</?(?:{_UNITS}|{_GRAPH}|{_PLAN})>|<!\[CDATA\[|\]\]>|^[#* ]*(?:{_UNITS}|{_GRAPH})[*:]+", re.I | re.M
+)
+_TOKEN_ID = re.compile(r"t\d+(?:_implied\d*)?", re.I)
 
 
 @dataclass(frozen=True)
@@ -22,54 +26,61 @@ class Answer:
 
 
 def without_thinking(reply: str) -> str:
-    """What follows the last closed thought, up to any thought that was never closed."""
-    return _THINKING_START.split(_THINKING_END.split(reply)[-1])[0]
+    """Drops whole thoughts, what precedes a closing tag with no opening, and what follows an opening never closed."""
+    after_thoughts = re.split(_THOUGHT_CLOSES, _WHOLE_THOUGHT.sub("", reply), flags=re.I)[-1]
+    return re.split(_THOUGHT_OPENS, after_thoughts, flags=re.I)[0]
 
 
 def read_reply(reply: str) -> Answer | None:
-    """The answer in a reply, or None if it has no readable table. A table given twice counts as last given."""
-    sections = _sections(without_thinking(reply))
-    tables = {name: rows for name, lines in sections if (rows := _rows(lines))}
-    unnamed = [cells for name, lines in sections if not name for cells in _rows(lines) if _has_id(cells)]
-    units = tables.get("verbalunits") or [cells for cells in unnamed if _is_verbal_expression(cells)]
-    graph = tables.get("tokengraph") or [
-        cells for cells in unnamed if len(cells) > 2 and not _is_verbal_expression(cells)
-    ]
+    """The answer in a reply, or None if it has no readable table.
+
+    A table is the last one between its own tags. Failing that, its rows are known by their shape, under any heading.
+    """
+    text = without_thinking(reply).replace("\\_", "_")
+    tagged_units, text = _cut_out(_UNITS, text)
+    tagged_graphs, text = _cut_out(_GRAPH, text)
+    plans, text = _cut_out(_PLAN, text)
+    units, graph = (next(filter(None, map(_rows, tagged[::-1])), []) for tagged in (tagged_units, tagged_graphs))
+    loose = list(filter(_has_id, _rows(text) or ([] if units or graph else _rows("\n".join(plans)))))
+    units = units or _last_full_table([cells for cells in loose if _is_verbal_expression(cells)])
+    graph = graph or _last_full_table([cells for cells in loose if len(cells) > 2 and not _is_verbal_expression(cells)])
     if not units and not graph:
         return None
-    plans = ["\n".join(lines).strip() for name, lines in sections if name in ("plan", "reasoning")]
     return Answer(
-        plan=plans[-1] if plans else "",
+        plan=plans[-1].strip() if plans else "",
         verbalunits=VerbalUnits([read_row(VerbalExpression, cells) for cells in units]),
         tokengraph=TokenGraph([read_row(TokenAnalysis, cells) for cells in graph]),
     )
 
 
-def _sections(text: str) -> list[tuple[str, list[str]]]:
-    """The lines under each field's tag or heading, in order. Text outside any field has the name ''."""
-    sections: list[tuple[str, list[str]]] = [("", [])]
-    for line in _TAG.sub(r"\n\g<0>\n", text).splitlines():
-        if tag := _TAG.fullmatch(line):
-            name = "" if tag[1] else tag[2]
-        elif heading := _HEADING.fullmatch(line.strip()):
-            name = heading[1]
-        else:
-            sections[-1][1].append(line)
-            continue
-        sections.append((re.sub("[ _]", "", name.lower()), []))
-    return sections
+def _cut_out(tag: str, text: str) -> tuple[list[str], str]:
+    """What stands between each pair of these tags, and the rest of the text."""
+    parts = re.split(rf"<{tag}>((?:(?!<{tag}>).)*?)</{tag}>", text, flags=re.I | re.S)
+    return parts[1::2], "\n".join(parts[::2])
 
 
-def _rows(lines: list[str]) -> list[list[str]]:
+def _rows(text: str) -> list[Cells]:
     """From the first row with a token id to the last, so that headers and remarks around a table drop out."""
-    rows = [cells for line in lines if (cells := split_row(line))]
+    rows = [cells for line in _WRAPPING.sub("\n", text).splitlines() if (cells := split_row(line))]
     with_id = [index for index, cells in enumerate(rows) if _has_id(cells)]
     return rows[with_id[0] : with_id[-1] + 1] if with_id else []
 
 
-def _has_id(cells: list[str]) -> bool:
+def _last_full_table(rows: list[Cells]) -> list[Cells]:
+    """A table that starts over is a new draft."""
+    drafts: list[list[Cells]] = []
+    for cells in rows:
+        if cells[0] == rows[0][0]:
+            drafts.append([])
+        drafts[-1].append(cells)
+    return max(reversed(drafts), key=len, default=[])
+
+
+def _has_id(cells: Cells) -> bool:
     return bool(_TOKEN_ID.fullmatch(cells[0]))
 
 
-def _is_verbal_expression(cells: list[str]) -> bool:
-    return read_row(VerbalExpression, cells).syntactic_type in SYNTACTIC_TYPES
+def _is_verbal_expression(cells: Cells) -> bool:
+    """Its second cell is an English label where a token's row has Greek, and its third is no token type."""
+    row = read_row(TokenAnalysis, cells)
+    return bool(re.fullmatch(r"[a-z _]+", row.token or "", re.I)) and row.tokentype not in TOKEN_TYPES

@@ -147,6 +147,12 @@ def test_an_entry_with_its_own_endpoint_is_sent_only_its_own_key(bakeoff, teache
     assert [request.key for request in teacher.requests] == ["my-own-key"] * 10 + [None] * 10
 
 
+@pytest.mark.parametrize(("slip", "message"), [({"api_base": "x"}, "unknown key api_base"), ({"tier": 8}, "tier=8")])
+def test_a_slip_in_a_roster_entry_is_refused(bakeoff, slip, message):
+    bakeoff.with_roster_entry({"label": "mine", "model": "huggingface/me/mine", "ollama_model": "mine"} | slip)
+    assert message in bakeoff.run("--stages baseline", status=2)
+
+
 def test_a_label_stays_text_and_stays_in_the_folder(bakeoff):
     for label in "=../../x", "=..%2F..%2Fx", "=../../x":
         bakeoff.run(f"--model me/mine --label {label} --stages bootstrap --out deep/er/r.csv")

@@ -1,10 +1,12 @@
 """An outage is never a score."""
 
 import signal
+import socket
 import sys
 import threading
 import time
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 
@@ -24,6 +26,7 @@ HICCUPS = {
     "time-out": lambda: time.sleep(3) or DROP,
     "dropped": lambda: DROP,
     "an error inside a 200": lambda: Http(200, {"error": {"message": "upstream died"}}),
+    "a reply with no ending": lambda: Http(200, {"choices": [{"message": {"content": "<plan>"}}]}),
     "a 200 that is no reply": lambda: Http(200, {"choices": []}),
 }
 
@@ -99,6 +102,7 @@ def test_a_refusal_fails_every_stage_at_once_and_the_next_candidate_runs(bakeoff
     assert [bool(has_no_scores(row) and remedy in row["error"]) for row in rows] == [True] * 3 + [False] * 3
     assert [row["mean"] for row in rows[3:]] == ["1.0000"] * 3
     assert sum("llama" in request.model for request in server.requests) <= 10
+    assert "llama-3.1-8b: --stages baseline gepa bootstrap" in output
     assert "\x1b" not in output
     assert not any(HF_KEY.encode() in path.read_bytes() for path in bakeoff.folder.rglob("*") if path.is_file())
 
@@ -125,6 +129,30 @@ def test_an_error_never_replaces_scores(bakeoff, server, flags, settings, server
     assert "scores recorded earlier for this row are kept" in output
     assert (bakeoff.csv.read_bytes(), [path.read_bytes() for path in bakeoff.records.glob("*.json")]) == before
     assert len(server.requests) == 10
+
+
+def test_a_reply_stopped_by_the_providers_own_limit_is_no_score(bakeoff, server):
+    choice = {"message": {"content": "<plan>"}, "finish_reason": "length"}
+    server.respond = lambda request: Http(200, {"choices": [choice], "usage": {"completion_tokens": 256}})
+    assert "--max-tokens 256" in bakeoff.run(BASELINE, status=1)
+    assert has_no_scores(bakeoff.row())
+
+
+def test_the_timeout_is_a_deadline_for_the_whole_reply(bakeoff):
+    def drip(listener):
+        with listener.accept()[0] as connection, suppress(OSError):
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 600\r\n\r\n")
+            for _ in range(600):
+                connection.sendall(b"\n")
+                time.sleep(0.1)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=drip, args=[listener], daemon=True).start()
+        settings = {
+            "HUGGINGFACE_API_BASE": f"http://127.0.0.1:{listener.getsockname()[1]}",
+            "ALL_PROXY": "socks://unused",
+        }
+        assert "timed out" in bakeoff.run(f"{BASELINE} --timeout 1 --retries 0 --concurrency 1", status=1, **settings)
 
 
 def test_a_hosted_context_that_is_too_small_is_an_error(bakeoff, server):

@@ -108,6 +108,20 @@ def test_cut_off_proposals_are_not_adopted_and_are_asked_for_again(bakeoff, serv
     bakeoff.run(flags)
 
 
+def test_a_teacher_that_turns_unreadable_stops_gepa_promptly(bakeoff, server, teacher):
+    server.respond = lambda request: personas.erring(request, 0.5)
+    teacher.respond = lambda request: personas.teacher(request) if len(teacher.requests) <= 2 else "Sorry."
+    assert "cut off or unreadable" in bakeoff.run(f"{ONE} --stages gepa", status=1)
+    assert (len(teacher.requests), bakeoff.row("gepa")["mean"]) == (5, "")
+
+
+def test_a_teachers_empty_replies_are_an_outage_and_are_not_kept(bakeoff, teacher):
+    teacher.respond = lambda request: ""
+    assert "the reply was empty" in bakeoff.run(f"{BOOTSTRAP} --retries 0", status=1)
+    teacher.respond = personas.teacher
+    assert "3 tried, 3 verified" in bakeoff.run(BOOTSTRAP)
+
+
 def test_a_refused_teacher_key_costs_one_request_and_spares_the_baseline(bakeoff, server, teacher):
     teacher.respond = lambda request: Http(401, f"bad key {TEACHER_KEY}")
     bakeoff.run("--candidates llama-3.1-8b qwen-8b", status=1)

@@ -123,6 +123,27 @@ def test_rows_are_compared_only_under_one_fingerprint(bakeoff):
     assert "not comparable" in page(bakeoff).select_one(".apart").text
 
 
+def test_no_verdict_rests_on_a_failing_teacher_and_no_gain_on_changed_settings(bakeoff, server, teacher):
+    bakeoff.run(f"{BASELINE} --max-tokens 900")
+    bakeoff.run(f"{ONE} --stages bootstrap")
+    teacher.respond = lambda request: "I would rather not."
+    output = bakeoff.run("--only-teacher")
+    assert (len(server.requests), len(teacher.requests)) == (20, 13)
+    assert "Too many of the teacher's replies failed" in output
+    assert "as good" not in output and "gain" not in output
+
+
+def test_a_row_lost_to_a_stale_spreadsheet_is_noticed_and_can_be_restored(bakeoff):
+    bakeoff.run(BASELINE)
+    stale = bakeoff.csv.read_bytes()
+    bakeoff.run("--candidates qwen-8b --stages baseline")
+    whole = bakeoff.rows()
+    bakeoff.csv.write_bytes(stale)
+    assert "qwen-8b (huggingface, baseline). --restore" in bakeoff.run("--report")
+    assert "--restore" not in bakeoff.run("--restore")
+    assert bakeoff.rows() == whole
+
+
 def test_limit_is_balanced_and_repeatable_and_training_sentences_are_left_out(bakeoff, server):
     sentences = made_up_sentences(200)
     lopsided = [example for number, example in enumerate(sentences) if number < 30 or number % 10 == 0]
@@ -145,6 +166,9 @@ def test_mixing_held_out_sets_is_refused_before_any_request(bakeoff, server):
         assert "never share a file" in bakeoff.run(f"{BASELINE} {flags}", status=2)
     shutil.rmtree(bakeoff.records)
     assert "never share a file" in bakeoff.run(f"{BASELINE} --held-out mine.txt {into_the_usual_file}", status=2)
+    shutil.rmtree(bakeoff.folder / "mine_records")
+    (bakeoff.folder / "mine.csv").write_text(bakeoff.csv.read_text().replace("baseline,10,", "baseline,300,"))
+    assert "never share a file" in bakeoff.run(f"{BASELINE} --out mine.csv", status=2)
     assert len(server.requests) == 20
 
 

@@ -62,7 +62,8 @@ def attach_demos(program: Any, run: StageRun, budget: DemoBudget) -> Any:
     if not demos and (budget.optimizer != "miprov2" or not (verified or budget.labeled)):
         raise StageFailed(
             f"no demo: none of the teacher's {solver.asked} solutions was fully correct. "
-            "Set a stronger REFLECTION_MODEL, or allow gold demos with --max-labeled-demos."
+            "Set a stronger REFLECTION_MODEL, delete teacher_solutions.jsonl to have it try again, "
+            "or allow gold demos with --max-labeled-demos."
         )
     return optimized
 
@@ -96,7 +97,7 @@ def _search(
                 program, teacher=teacher_program, trainset=run.training, program_aware_proposer=False
             )
     except AdapterParseError:
-        adviser.forget()
+        adviser.forget(last=1)
         raise StageFailed(
             "teacher: its proposal was cut off or unreadable. Run this again, or set a stronger REFLECTION_MODEL."
         ) from None

@@ -32,12 +32,16 @@ class Endpoint:
         """The URL without any password, fit to be shown and stored."""
         return re.sub(r"//[^/]*@", "//", self.url or "the provider's own address")
 
-    def redact(self, text: str) -> str:
+    def redact(self, text: str, shortest: int = 6) -> str:
         """Servers quote the credentials that they refuse. A short stand-in for a key is only an ordinary word."""
         for secret in self.key, urlsplit(self.url or "").password:
-            if secret and len(secret) >= 6:
+            if secret and len(secret) >= shortest:
                 text = text.replace(secret, "[key]")
         return text
+
+    def redact_reply(self, text: str) -> str:
+        """A reply is scored, so only a secret too long to be a word of the scheme is taken out of it."""
+        return self.redact(text, shortest=16)
 
 
 def load_environment(script_folder: Path) -> None:

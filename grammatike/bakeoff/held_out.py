@@ -50,7 +50,9 @@ class HeldOut:
         return 512 + 64 * len(self.longest.tokens)
 
     def default_out(self, usual: Path) -> Path:
-        return usual if self.id == BUILT_IN else usual.with_stem(f"{usual.stem}_{len(self.examples)}_{self.id}")
+        return (
+            usual if self.id.startswith(BUILT_IN) else usual.with_stem(f"{usual.stem}_{len(self.examples)}_{self.id}")
+        )
 
 
 def load_held_out(slugs: Sequence[str], path: Path | None, limit: int | None) -> HeldOut:
@@ -74,7 +76,8 @@ def load_held_out(slugs: Sequence[str], path: Path | None, limit: int | None) ->
 
     wordings = sorted(map(_wording, examples))
     if wordings == sorted(map(_wording, built_in)):
-        return HeldOut(examples, training, BUILT_IN, f"the {len(examples)} built-in sentences", notes)
+        set_id = f"{BUILT_IN}-{digest(sorted(slugs), 8)}"
+        return HeldOut(examples, training, set_id, f"the {len(examples)} built-in sentences", notes)
     source = re.sub(r"[^\w .-]", "_", path.resolve().name) if path else "the built-in set"
     return HeldOut(examples, training, digest(wordings, 8), f"{len(examples)} sentences of {source}", notes)
 

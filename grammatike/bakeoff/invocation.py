@@ -1,5 +1,6 @@
 """One run of the script: its models, its results file, and what has and has not finished."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
@@ -28,7 +29,8 @@ class Invocation:
     ) -> None:
         """`command` tells this invocation from others: repeated after a kill, it takes up where it stopped."""
         self.store, self.held_out, self.teacher = store, held_out, teacher
-        self.all_scored = True
+        self.unscored: list[Key] = []
+        self._recorded = store.results()  # as it was at the start: it may be half-edited later
         self._options, self._command = options, digest(command)
         self._prompt_tokens = estimate_tokens(prompt_for(fresh_program(), held_out.longest))
         self._models: dict[Candidate, Model] = {}
@@ -56,7 +58,7 @@ class Invocation:
         record = make_record(candidate, name, self.held_out, facts)
         self.store.keep(record)
         if record.error or journal is None:
-            self.all_scored = False
+            self.unscored.append(key)
         else:
             journal.mark_finished(self._command)
             self._finished.append(key)
@@ -76,27 +78,36 @@ class Invocation:
     def _say_what_was_saved(self, record: RunRecord, key: Key, console: Console) -> None:
         if record.program:
             console.say(f"  saved {self.store.program_path(record)}")
-        elif record.error and (row := self.store.results().find(key)) and row.has_scores:
+        elif record.error and (row := self._recorded.find(key)) and row.has_scores:
             console.say("  The scores recorded earlier for this row are kept.")
 
     def baseline_of(self, candidate: Candidate) -> float | None:
         """This run's baseline, or else the recorded one of the same label, provider and model."""
         if candidate in self._baselines:
             return self._baselines[candidate]
-        row = self.store.results().find((candidate.label, candidate.provider, "baseline"))
+        row = self._recorded.find((candidate.label, candidate.provider, "baseline"))
         return row.mean if row and row["model"] == candidate.model else None
 
-    def finish(self) -> None:
+    def finish(self, console: Console) -> None:
         """Forget the finished stages' answers, so that repeating them measures afresh."""
         for key in self._finished:
             self.store.drop_journal(key)
+        if self.unscored and self._finished:
+            console.say(
+                "\nThe same command would pay for the finished stages again. To run only the rest, narrow it to:"
+            )
+            stages_left = defaultdict(list)
+            for label, provider, stage in self.unscored:
+                stages_left[label, provider].append(stage)
+            for (label, provider), stages in stages_left.items():
+                console.say("  --only-teacher" if provider == TEACHER else f"  {label}: --stages {' '.join(stages)}")
 
 
 def in_jobs(
     work: Callable[[Candidate, Console], None], candidates: Sequence[Candidate], jobs: int, console: Console
 ) -> None:
     """Work through the candidates, `jobs` at a time, keeping each one's output together."""
-    if jobs == 1 or len(candidates) == 1:
+    if jobs == 1 or len(candidates) <= 1:
         for candidate in candidates:
             work(candidate, console)
         return

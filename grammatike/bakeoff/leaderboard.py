@@ -18,6 +18,7 @@ from .roster import TEACHER
 from .store import Store
 
 _ROUNDING = 0.0051  # a spreadsheet may save a mean as it shows it, to two decimals
+_TEACHER_MAY_FAIL = 0.05  # of its replies; past that, it would make any model look as good
 
 
 @dataclass
@@ -37,6 +38,10 @@ class Standing:
     @property
     def name(self) -> str:
         return f"{self.label} ({self.provider}, {self.stage})"
+
+    @property
+    def failed(self) -> int:
+        return sum(example.outcome != "scored" for example in self.record.examples)
 
 
 @dataclass
@@ -74,10 +79,13 @@ class Leaderboard:
             runner_up = board.candidates[1]
             lines[0] += f" Against {runner_up.name}, it is {ranking_words(best.against_next)}."
         if board.teacher is None:
-            return [
-                "The teacher has no score here. Add --score-teacher to learn whether a model can replace it.",
-                *lines,
-            ]
+            was_scored = len(board.candidates) < len(board.standings)
+            reason = (
+                "Too many of the teacher's replies failed to judge by it"
+                if was_scored
+                else "The teacher has no score here"
+            )
+            return [f"{reason}. Run with --only-teacher to learn whether a model can replace it.", *lines]
         kinds = defaultdict(list)
         for standing in board.candidates:
             kinds[standing.against_teacher and standing.against_teacher.kind].append(standing)
@@ -159,7 +167,11 @@ def _describes(record: RunRecord, row: ResultRow) -> bool:
 
 def _board(records: list[RunRecord], store: Store, margin: float) -> Board:
     standings = sorted(map(_standing, records), key=lambda standing: -standing.mean)
-    teachers = [standing for standing in standings if standing.provider == TEACHER]
+    teachers = [
+        standing
+        for standing in standings
+        if standing.provider == TEACHER and standing.failed <= len(standing.scores) * _TEACHER_MAY_FAIL
+    ]
     teacher = max(teachers, key=lambda standing: standing.record.finished_at, default=None)
     baselines = {_model_of(standing): standing for standing in standings if standing.stage == "baseline"}
     for standing in standings:
@@ -168,7 +180,7 @@ def _board(records: list[RunRecord], store: Store, margin: float) -> Board:
         baseline = baselines.get(_model_of(standing))
         if baseline and baseline is not standing:
             standing.gain = compare(standing.scores, baseline.scores)
-            if teacher and teacher.mean - baseline.mean >= 0.01:  # a share of next to nothing means nothing
+            if teacher and teacher.mean - baseline.mean >= 0.02:  # a share of next to nothing means nothing
                 standing.gap_closed = standing.gain.difference / (teacher.mean - baseline.mean)
     fingerprint = records[0].fingerprint
     gold = store.gold(fingerprint.held_out)
@@ -184,7 +196,9 @@ def _standing(record: RunRecord) -> Standing:
 
 
 def _model_of(standing: Standing) -> tuple[object, ...]:
-    return standing.label, standing.provider, standing.record.model, standing.record.settings.get("digest")
+    """A gain is the optimizer's only if the model and its settings stayed the same."""
+    settings = [standing.record.settings.get(name) for name in ("digest", "temperature", "max_tokens")]
+    return standing.label, standing.provider, standing.record.model, *settings
 
 
 def _echo_score(example: Any) -> float:

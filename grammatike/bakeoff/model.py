@@ -85,6 +85,8 @@ class Model:
                     raise NotAsked
                 start = time.monotonic()
                 reply = self._route.ask(messages)
+            if self.candidate.provider == TEACHER and not (reply.text.strip() or reply.cut_off):
+                raise Hiccup("the reply was empty")  # or it would be kept, as a wrong solution, for every candidate
             self._answers += 1
             seconds = time.monotonic() - start
             return replace(reply, text=_encodable(reply.text), thinking=_encodable(reply.thinking), seconds=seconds)
@@ -108,7 +110,7 @@ class Model:
                 retries = self._retries + (EXTRA_RATE_LIMIT_RETRIES if hiccup.rate_limited else 0)
                 if failures > retries or stop.wait(min(max(backoff, hiccup.retry_after or 0), LONGEST_WAIT)):
                     message = (
-                        f"no answer in {failures} attempts: {str(hiccup).rstrip('.')}. Run the command again to resume."
+                        f"no answer in {failures} attempts: {str(hiccup).rstrip('.')}. Run the stage again to resume."
                     )
                     raise self._failure(message, lasting=isinstance(hiccup, Unreachable)) from None
 

@@ -37,6 +37,9 @@ def publish(store: Store, margin: float, console: Console) -> bool:
         with store.locked():  # or a slower invocation could replace a newer report
             leaderboard = build_leaderboard(store, margin)
             console.say(*leaderboard_lines(leaderboard))
+            if lost := store.records_without_rows():
+                names = ", ".join(f"{record.label} ({record.provider}, {record.stage})" for record in lost)
+                console.say(f"\nScored, but no longer in {store.csv_path}: {names}. --restore puts them back.")
             write_report(store, leaderboard)
     except (InputError, OSError) as error:
         console.say(

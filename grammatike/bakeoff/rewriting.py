@@ -15,6 +15,7 @@ from .session import Session
 from .stage_run import StageRun
 
 _KEY_CHECK = [{"role": "user", "content": "Reply with the word OK."}]
+_MOST_UNUSABLE_IN_A_ROW = 3
 _GUIDANCE = (
     "The new instruction replaces the old one whole, and the assistant sees no other rule. Keep every label, "
     "the columns of both tables and one worked answer. State general rules, not answers to these sentences."
@@ -31,7 +32,7 @@ class _Proposer(InstructionProposer):
     def __init__(self, teacher: Session) -> None:
         super().__init__(additional_instructions=_GUIDANCE)
         self._teacher = teacher
-        self.usable = self.unusable = 0
+        self.usable = self.unusable = self._unusable_in_a_row = 0
 
     def __call__(self, candidate: Any, reflective_dataset: Any, components_to_update: Any) -> dict[str, str]:
         for examples in reflective_dataset.values():
@@ -44,9 +45,20 @@ class _Proposer(InstructionProposer):
             proposal = None
         if proposal is None or self._teacher.last_reply.cut_off:  # the JSON reader would repair a cut-off one
             self.unusable += 1
+            self._unusable_in_a_row += 1
+            if self._unusable_in_a_row == _MOST_UNUSABLE_IN_A_ROW:
+                raise self.failure()
             return {}
         self.usable += 1
+        self._unusable_in_a_row = 0
         return proposal
+
+    def failure(self) -> StageFailed:
+        self._teacher.forget(last=self._unusable_in_a_row)
+        return StageFailed(
+            f"teacher: its last {self._unusable_in_a_row} proposals were cut off or unreadable. "
+            "Run the stage again, or set a stronger REFLECTION_MODEL."
+        )
 
 
 def rewrite_instructions(program: Any, run: StageRun, budget: GepaBudget) -> Any:
@@ -78,11 +90,7 @@ def rewrite_instructions(program: Any, run: StageRun, budget: GepaBudget) -> Any
         )
         optimized = optimizer.compile(program, trainset=training, valset=validation)
     if proposer.unusable and not proposer.usable:
-        teacher.forget()
-        raise StageFailed(
-            f"teacher: all {proposer.unusable} of its proposals were cut off or unreadable. "
-            "Run the command again, or set a stronger REFLECTION_MODEL."
-        )
+        raise proposer.failure()
     _describe(run, optimized.detailed_results, proposer, budget, len(validation))
     return optimized
 

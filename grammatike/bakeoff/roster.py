@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from ..inputs import InputError
@@ -11,6 +11,11 @@ STAGES = ("baseline", "gepa", "bootstrap")
 TEACHER = "teacher"
 PREFIXES = {"huggingface": ("huggingface/",), "ollama": ("ollama_chat/", "ollama/"), "embedded": ("embedded/",)}
 MAX_LABEL_BYTES = 64
+_ENTRY_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("label", "model", "ollama_model", "family", "tier", "api_key_env", "api_base_env"), str),
+    "temperature": int | float,
+    "thinks": bool,
+}
 
 
 @dataclass(frozen=True)
@@ -62,10 +67,15 @@ def _candidate(entry: Mapping[str, Any], provider: str) -> Candidate:
     model_key = "ollama_model" if provider == "ollama" else "model"
     if missing := [key for key in ("label", model_key) if key not in entry]:
         raise InputError(f"An entry of CANDIDATES has no {' or '.join(missing)}. Add it to {dict(entry)}.")
-    known = {field.name for field in fields(Candidate)} - {"provider"}
+    for key, value in entry.items():
+        if key not in _ENTRY_TYPES:
+            raise InputError(f"CANDIDATES has the unknown key {key}. The keys are: {', '.join(_ENTRY_TYPES)}.")
+        if not isinstance(value, _ENTRY_TYPES[key]) and (value is not None or key in ("label", model_key)):
+            raise InputError(f"In CANDIDATES, {key}={value!r} is the wrong kind of value. See docs/roster.md.")
     name = entry[model_key].removeprefix("huggingface/") if provider == "embedded" else entry[model_key]
-    resolved: dict[str, Any] = {"label": _checked_label(entry["label"]), "model": _model_string(name, provider)}
-    return Candidate(provider=provider, **{key: entry[key] for key in known & entry.keys()} | resolved)
+    given = {key: value for key, value in entry.items() if value is not None and key != "ollama_model"}
+    given |= {"label": _checked_label(entry["label"]), "model": _model_string(name, provider)}
+    return Candidate(provider=provider, **given)
 
 
 def _checked_label(label: str) -> str:

@@ -64,9 +64,9 @@ class Session:
         for request in list(self._requests.values()):
             request.exception()
 
-    def forget(self) -> None:
-        """Have the next run ask afresh."""
-        self._journal.forget(self._requests)
+    def forget(self, last: int) -> None:
+        """Have the next run ask the latest requests afresh."""
+        self._journal.forget(list(self._requests)[-last:])
 
     def usage(self, count_reused: bool = True) -> Usage:
         answers = [request.result() for request in self._requests.values() if not request.exception()]

@@ -21,6 +21,9 @@ from .journal import Journal, SharedJournal
 from .records import RunRecord
 from .results_file import Key, ResultsTable, read_results
 from .roster import Candidate
+from .spreadsheet import number
+
+_FINISHED_ANSWERS_KEEP = 2 * 24 * 3600  # seconds; after that, a hosted model may have changed
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -76,8 +79,9 @@ class Store:
             claimed_id, _, claimed_name = self._claim.read_text(encoding="utf-8").strip().partition(" ")
             other_set = claimed_name if claimed_id != held_out.id else None
         else:
-            has_scores = any(row.has_scores for row in rows)
-            other_set = "sentences of which there is no record" if has_scores and held_out.id != BUILT_IN else None
+            sizes = {number(row["n"]) for row in rows if all(row.key) and row.has_scores}
+            could_be_these = held_out.id.startswith(BUILT_IN) and sizes & {None, len(held_out.examples)}
+            other_set = "sentences of which there is no record" if sizes and not could_be_these else None
         if other_set:
             raise InputError(
                 f"{self.csv_path} holds results on {other_set}, and this run would score {held_out.name}. "
@@ -86,7 +90,7 @@ class Store:
         used = {label.casefold(): label for label in [*self._roster, *(row["label"] for row in rows if all(row.key))]}
         for label in {candidate.label for candidate in candidates} - {*self._roster, *(row["label"] for row in rows)}:
             if twin := used.get(label.casefold()):
-                raise InputError(f"The labels {label} and {twin} differ only in case. Change the first.")
+                raise InputError(f"The labels {label} and {twin} differ only in case. Change one.")
 
     def open_for(self, held_out: HeldOut, candidates: Sequence[Candidate]) -> None:
         """Check, prove that the folders can be written, and claim the results file for this held-out set."""
@@ -95,7 +99,6 @@ class Store:
             with self.locked():
                 self.check(held_out, candidates)  # another invocation may have claimed it since
                 tempfile.TemporaryFile(dir=self.csv_path.resolve().parent).close()
-                self._pending.mkdir(exist_ok=True)
                 self._journals.mkdir(exist_ok=True)
                 write_atomically(self._claim, f"{held_out.id} {held_out.name}\n".encode())
                 write_atomically(self._gold_path(held_out.fingerprint.held_out), held_out.gold_text.encode())
@@ -109,6 +112,7 @@ class Store:
     def keep(self, record: RunRecord) -> None:
         """Make a finished stage safe, whatever then happens to the merge."""
         name = f"{time.time_ns()}_{os.getpid()}_{os.urandom(4).hex()}.json"
+        self._pending.mkdir(parents=True, exist_ok=True)
         write_atomically(self._pending / name, record.model_dump_json(indent=1).encode())
 
     def merge_pending(self) -> None:
@@ -130,9 +134,19 @@ class Store:
                 if read:  # an error that left a scored row alone; what this release cannot read stays
                     path.unlink(missing_ok=True)
 
+    def records_without_rows(self) -> list[RunRecord]:
+        """Scored stages whose row was deleted, perhaps by saving a spreadsheet that was opened before they ended."""
+        with_scores = {self._record_path(row.key) for row in self.results().rows if row.has_scores}
+        records = map(_read_record, sorted(set(self.folder.glob("*.json")) - with_scores))
+        return [record for record in records if record and record.examples]
+
+    def restore_rows(self) -> None:
+        for record in self.records_without_rows():
+            self.keep(record)
+
     def program_path(self, record: RunRecord) -> Path:
         # Each held-out set's file lies in the same folder, and its rows must not replace the others' programs.
-        suffix = "" if record.held_out_id == BUILT_IN else f"_{record.held_out_id}"
+        suffix = "" if record.held_out_id.startswith(BUILT_IN) else f"_{record.held_out_id}"
         return (
             self.csv_path.parent / f"optimized_{_file_name(record.label)}_{record.provider}_{record.stage}{suffix}.json"
         )
@@ -152,8 +166,10 @@ class Store:
         """A stage's kept answers. Those of a finished stage serve only the same command, cut short before its end."""
         path = self._journal_path(key)
         journal = Journal(path)
-        if journal.finished_by in (None, command):
-            return journal
+        with suppress(FileNotFoundError):
+            is_recent = time.time() - path.stat().st_mtime < _FINISHED_ANSWERS_KEEP
+            if journal.finished_by is None or (journal.finished_by == command and is_recent):
+                return journal
         self.drop_journal(key)
         return Journal(path)
 

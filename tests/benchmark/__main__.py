@@ -147,7 +147,7 @@ def ollama():
     model = os.environ.get("TEST_OLLAMA_MODEL", "smollm2-test")
     httpx.post(f"{url}/api/chat", json={"model": model, "keep_alive": 0})
     with workplace(server) as bakeoff:
-        result = ours(bakeoff, f"--provider ollama --model {model} --label real --stages baseline")
+        result = ours(bakeoff, f"--provider ollama --model {model} --label real --stages baseline --max-tokens 200")
     for part in "load", "prompt_eval":
         first, *later = (reply[f"{part}_duration"] / 1e9 for reply in replies)
         print(f"{part}: {first:.2f} s for the first example, at most {max(later):.2f} s for each later one")

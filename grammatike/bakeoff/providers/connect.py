@@ -54,7 +54,7 @@ def connect_teacher(options: RequestOptions) -> Model:
     """Raises InputError if a setting is missing. Sends nothing."""
     name, endpoint = teacher_settings(options.ollama_api_base)
     teacher = Candidate(label=name.rpartition("/")[2][:60], provider=TEACHER, model=name)
-    sampling = Sampling(temperature=None, answer_tokens=0, max_tokens=TEACHER_MAX_TOKENS)
+    sampling = Sampling(temperature=None, answer_tokens=0, max_tokens=max(TEACHER_MAX_TOKENS, options.max_tokens or 0))
     timeout = options.timeout or HOSTED_TIMEOUT
     route: Route
     if name.startswith(PREFIXES["ollama"]):

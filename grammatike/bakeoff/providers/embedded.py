@@ -12,6 +12,8 @@ from .route import Messages, Overflow, Refusal, Reply, Sampling, require_context
 
 # Half precision is the quickest on a CPU, but some families overflow in it. Those get the engine's own choice.
 _SAFE_IN_HALF_PRECISION = ("llama", "mistral")
+# Tiny models can repeat the first tag up to the output limit, which takes minutes and scores the same 0.
+_STUCK = "<plan>\n" * 10
 
 
 class EmbeddedRoute:
@@ -64,7 +66,11 @@ class EmbeddedRoute:
 
         limit = self._settings["max_tokens"]
         request = ChatCompletionRequest(
-            model="default", messages=messages, max_tokens=limit, temperature=self._settings["temperature"]
+            model="default",
+            messages=messages,
+            max_tokens=limit,
+            temperature=self._settings["temperature"],
+            stop_seqs=[_STUCK],
         )
         try:
             response = self._runner.send_chat_completion_request(request)

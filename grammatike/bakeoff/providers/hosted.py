@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from ..environment import Endpoint
-from .route import Hiccup, Messages, Refusal, Reply, Sampling
+from .route import Messages, Reply, Sampling, was_cut_off
 from .transport import Server
 
 
@@ -27,8 +27,8 @@ class _Choice(BaseModel):
 class _Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
-    cost: float | None = None
-    estimated_cost: float | None = None
+    cost: Any = None  # no standard says what these hold
+    estimated_cost: Any = None
 
 
 class _Completion(BaseModel):
@@ -47,7 +47,7 @@ class HostedRoute:
             if_no_model=f"Check that {endpoint.address} serves {model_id}, and that its provider is enabled.",
         )
         # Nothing tells whether a hosted model thinks, so it may unless the roster says otherwise.
-        self._settings = {"model": model_id} | sampling.settings(may_think=sampling.thinks is not False)
+        self._settings: dict[str, Any] = {"model": model_id} | sampling.settings(may_think=sampling.thinks is not False)
         self._body = {limit_field if name == "max_tokens" else name: value for name, value in self._settings.items()}
 
     def prepare(self, prompt_tokens: int) -> dict[str, Any]:
@@ -60,18 +60,15 @@ class HostedRoute:
         except ValidationError:
             raise self._server.malformed(data) from None
         choice, usage = completion.choices[0], completion.usage or _Usage()
-        if choice.finish_reason in ("error", "abort"):
-            raise Hiccup("the provider broke off the reply")
-        if choice.finish_reason == "content_filter":
-            raise Refusal("the provider's content filter withheld the reply. Use another provider.", lasting=False)
         content = choice.message.content
         text = "".join(part.text for part in content) if isinstance(content, list) else content or ""
-        redact = self._server.endpoint.redact
+        cost = usage.cost or usage.estimated_cost
+        redact = self._server.endpoint.redact_reply
         return Reply(
             text=redact(text),
             thinking=redact(choice.message.reasoning_content or choice.message.reasoning or ""),
-            cut_off=choice.finish_reason == "length",
+            cut_off=was_cut_off(choice.finish_reason, usage.completion_tokens, self._settings["max_tokens"]),
             prompt_tokens=usage.prompt_tokens,
             output_tokens=usage.completion_tokens,
-            cost=usage.cost or usage.estimated_cost or None,  # servers that keep no prices report 0
+            cost=cost if isinstance(cost, int | float) and cost > 0 else None,  # servers with no prices report 0
         )

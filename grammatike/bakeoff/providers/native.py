@@ -9,7 +9,7 @@ from dspy.clients.execution import execute, prepare
 from dspy.utils.exceptions import LMError, LMTransportError, is_retryable_lm_error
 
 from ..environment import Endpoint
-from .route import Hiccup, Messages, Refusal, Reply, Sampling, Unreachable
+from .route import Hiccup, Messages, Refusal, Reply, Sampling, Unreachable, was_cut_off
 from .transport import Server
 
 
@@ -32,8 +32,8 @@ class NativeRoute:
             raise self._failure(error) from None
         response = result.responses[0]
         return Reply(
-            text=self._server.endpoint.redact(response_text(response) or ""),
-            cut_off=response.finish_reason == "length",
+            text=self._server.endpoint.redact_reply(response_text(response) or ""),
+            cut_off=was_cut_off(response.finish_reason, response.usage.output_tokens, self._settings["max_tokens"]),
             prompt_tokens=response.usage.input_tokens,
             output_tokens=response.usage.output_tokens,
             cost=result.cost or None,

@@ -73,6 +73,21 @@ class Overflow(Refusal):
         )
 
 
+def was_cut_off(finish_reason: str | None, output_tokens: int | None, limit: int) -> bool:
+    """Whether a hosted reply reached our output limit. Raises if it was the provider that ended it."""
+    if finish_reason in (None, "error", "abort"):
+        raise Hiccup("the provider broke off the reply")
+    if finish_reason == "content_filter":
+        raise Refusal("the provider's content filter withheld the reply. Use another provider.", lasting=False)
+    if finish_reason == "length" and output_tokens is not None and output_tokens < limit / 2:
+        raise Refusal(
+            f"the provider stopped the reply at {output_tokens} tokens of the {limit} allowed, by a limit or a context "
+            f"of its own. Use another provider, or accept that limit with --max-tokens {output_tokens}.",
+            lasting=False,
+        )
+    return finish_reason == "length"
+
+
 def estimate_tokens(messages: Messages) -> int:
     """Rough, for lack of the model's tokenizer: English packs four letters into a token, polytonic Greek under one."""
     text = "".join(message["content"] for message in messages)

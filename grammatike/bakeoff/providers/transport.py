@@ -1,13 +1,16 @@
 """JSON over HTTP, and what each way of failing means for the user."""
 
+import json
 import re
 from email.utils import parsedate_to_datetime
 from functools import cache
-from time import time
+from time import monotonic, time
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx
 
+from ...inputs import InputError
 from ..environment import Endpoint
 from .route import Hiccup, Overflow, Refusal, Unreachable
 
@@ -17,9 +20,13 @@ _NO_SUCH_MODEL = re.compile(r"model.*(not (found|supported)|does not exist)|no (
 
 
 @cache
-def _client() -> httpx.Client:
-    no_proxy = dict.fromkeys(("all://localhost", "all://127.0.0.1"))
-    return httpx.Client(limits=httpx.Limits(max_connections=None, max_keepalive_connections=64), mounts=no_proxy)
+def _client(is_local: bool) -> httpx.Client:
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=64)
+    try:
+        return httpx.Client(limits=limits, trust_env=not is_local)  # a proxy cannot reach this machine's servers
+    except (ImportError, ValueError, OSError) as error:
+        remedy = "Check ALL_PROXY, HTTPS_PROXY and SSL_CERT_FILE; a SOCKS proxy needs: pip install socksio"
+        raise InputError(f"The network settings cannot be used ({type(error).__name__}). {remedy}") from error
 
 
 class Server:
@@ -27,18 +34,23 @@ class Server:
 
     def __init__(self, endpoint: Endpoint, timeout: float, if_down: str, if_no_model: str) -> None:
         self.endpoint, self.timeout, self.if_down, self.if_no_model = endpoint, timeout, if_down, if_no_model
-        self._http = _client()
+        self._http = _client(urlsplit(endpoint.url or "").hostname in ("localhost", "127.0.0.1", "::1"))
 
     def call(self, path: str, body: dict[str, Any] | None = None, timeout: float | None = None) -> dict[str, Any]:
         timeout = min(timeout or self.timeout, self.timeout)
+        deadline, text = monotonic() + timeout, ""
         try:
-            response = self._http.request(
+            with self._http.stream(
                 "GET" if body is None else "POST",
                 f"{self.endpoint.url}{path}",
                 json=body,
                 headers={"Authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {},
                 timeout=httpx.Timeout(timeout, connect=CONNECT_SECONDS),
-            )
+            ) as response:
+                for chunk in response.iter_text():
+                    text += chunk
+                    if monotonic() > deadline:  # httpx times each read, and some servers send blanks for ever
+                        raise httpx.ReadTimeout("no end to the reply")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
             raise Unreachable(f"nothing answers at {self.endpoint.address} ({error}). {self.if_down}") from error
         except httpx.TimeoutException as error:
@@ -46,14 +58,14 @@ class Server:
         except httpx.RequestError as error:
             raise Hiccup(f"the connection dropped ({error})") from error
         try:
-            data = response.json()
+            data = json.loads(text)
         except ValueError:
             data = None
         if not response.is_success:
-            detail = _error_text(data) or response.text
+            detail = _error_text(data) or text
             raise self.failure(response.status_code, detail, _retry_after(response.headers.get("retry-after", "")))
         if not isinstance(data, dict) or data.get("error"):
-            raise self.malformed(_error_text(data) or response.text)
+            raise self.malformed(_error_text(data) or text)
         return data
 
     def malformed(self, detail: object) -> Hiccup:
@@ -63,7 +75,9 @@ class Server:
         said = f"HTTP {status}: {self._quoted(detail)}"
         key_setting = self.endpoint.key_setting or self.endpoint.url_setting
         if status == 402 or re.search(r"insufficient_quota|credit balance", detail):
-            return Refusal(f"the account's credit is spent ({said}). Add credit, then run the same command again.")
+            return Refusal(
+                f"the account's credit is spent ({said}). Add credit; the stage will resume where it stopped."
+            )
         if status in (408, 429) or status >= 500:
             return Hiccup(said, rate_limited=status == 429, retry_after=retry_after)
         if status in (401, 403):
