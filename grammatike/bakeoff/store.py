@@ -116,7 +116,7 @@ class Store:
         write_atomically(self._pending / name, record.model_dump_json(indent=1).encode())
 
     def merge_pending(self) -> None:
-        """Merge every kept stage into a fresh read of the results file. Raises InputError or OSError, losing nothing."""
+        """Merge every kept stage into a fresh read of the results file. If it raises, nothing is lost."""
         with self.locked():
             waiting = [(path, _read_record(path)) for path in sorted(self._pending.glob("*.json"))]
             if not waiting:
