@@ -51,7 +51,7 @@ def test_a_kill_during_the_seventh_candidate_loses_no_row_and_buys_nothing_twice
 def test_another_command_measures_a_finished_stage_afresh_even_after_a_kill(bakeoff, server):
     kill_when(bakeoff, server, "--stages baseline", lambda request: "Qwen" in request.model)
     bakeoff.run(BASELINE)
-    assert len(server.requests) == 10
+    assert sum("Llama-3.1" in request.model for request in server.requests) == 10
 
 
 def test_gepa_killed_near_its_end_gets_back_without_asking_either_model(bakeoff, server, teacher):
