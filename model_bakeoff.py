@@ -253,7 +253,7 @@ def run_bakeoff(args: argparse.Namespace, plan: Plan, console: Console) -> bool:
     held_out = load_held_out(HELD_OUT_SLUGS, args.held_out, args.limit)
     store = Store(args.out or held_out.default_out(DEFAULT_OUT), [entry.get("label", "") for entry in CANDIDATES])
     if args.report or args.restore:
-        if args.restore:
+        if args.restore and store.folder.is_dir():
             store.restore_rows()
         elif not store.csv_path.is_file():
             raise InputError(

@@ -134,6 +134,7 @@ def test_no_verdict_rests_on_a_failing_teacher_and_no_gain_on_changed_settings(b
 
 
 def test_a_row_lost_to_a_stale_spreadsheet_is_noticed_and_can_be_restored(bakeoff):
+    assert "Run a stage first" in bakeoff.run("--restore", status=2)
     bakeoff.run(BASELINE)
     stale = bakeoff.csv.read_bytes()
     bakeoff.run("--candidates qwen-8b --stages baseline")
