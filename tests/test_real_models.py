@@ -54,3 +54,9 @@ def test_embedded_scores_a_real_model_and_refuses_a_prompt_too_long(bakeoff):
 @needs_weights
 def test_embedded_with_a_folder_that_is_no_model(bakeoff):
     assert "cannot be loaded" in bakeoff.run("--provider embedded --model . --label x --stages baseline", status=1)
+
+
+@needs_weights
+def test_embedded_with_a_home_folder_that_does_not_exist(bakeoff):
+    flags = "--provider embedded --model ~nobody-here/model --label x --stages baseline"
+    assert "is not a folder" in bakeoff.run(flags, status=1, HF_HUB_OFFLINE="1")

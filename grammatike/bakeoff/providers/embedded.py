@@ -46,7 +46,7 @@ class EmbeddedRoute:
         return self._settings | identity | {"mistralrs_version": version("mistralrs")}
 
     def _folder(self) -> Path:
-        folder = Path(self._source).expanduser()
+        folder = Path(os.path.expanduser(self._source))  # noqa: PTH111  (Path.expanduser raises for ~unknown)
         if folder.is_dir():
             return folder.resolve()
         from huggingface_hub import snapshot_download
