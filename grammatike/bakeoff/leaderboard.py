@@ -41,7 +41,7 @@ class Standing:
 
     @property
     def failed(self) -> int:
-        return sum(example.outcome != "scored" for example in self.record.examples)
+        return len(self.record.failed_examples)
 
 
 @dataclass
@@ -143,7 +143,7 @@ def build_leaderboard(store: Store, margin: float) -> Leaderboard:
     leaderboard = Leaderboard(margin)
     groups: dict[Fingerprint, dict[object, RunRecord]] = defaultdict(dict)
     for row in store.results().rows:
-        if not all(row.key):
+        if not row.is_result:
             continue
         if not row.has_scores:
             leaderboard.unscored.append(row)

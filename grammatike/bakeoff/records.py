@@ -81,6 +81,10 @@ class RunRecord(BaseModel):
     program: dict[str, Any] | None = None
     examples: list[ExampleResult] = []
 
+    @property
+    def failed_examples(self) -> list[ExampleResult]:
+        return [example for example in self.examples if example.outcome != "scored"]
+
     def mean(self, score: str = "score") -> float:
         return fmean(getattr(example, score) for example in self.examples)
 

@@ -36,6 +36,11 @@ class ResultRow:
         return self["label"], self["provider"].lower(), self["stage"].lower()
 
     @property
+    def is_result(self) -> bool:
+        """False for a row of the user's own, such as a note or an average."""
+        return all(self.key)
+
+    @property
     def mean(self) -> float | None:
         value = number(self["mean"])
         return value if value is not None and value <= 1 else None
@@ -71,7 +76,7 @@ class ResultsTable:
 
         def order(row: ResultRow) -> tuple[int, str, int, str]:
             label, provider, stage = row.key
-            if not all(row.key):  # the user's own row: last, in the order it had
+            if not row.is_result:  # the user's own row: last, in the order it had
                 return len(place) + 1, "", 0, ""
             return (
                 place.get(label, len(place)),
@@ -154,7 +159,7 @@ def _trimmed(line: list[str]) -> list[str]:
 
 
 def _use_points(rows: list[ResultRow]) -> None:
-    results = [row for row in rows if all(row.key)]
+    results = [row for row in rows if row.is_result]
     decimal_comma = any(shows_decimal_comma(row[column]) for row in results for column in NUMBER_COLUMNS)
     for row in results:
         for column in row.cells.keys() & NUMBER_COLUMNS:

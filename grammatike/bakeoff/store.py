@@ -79,7 +79,7 @@ class Store:
             claimed_id, _, claimed_name = self._claim.read_text(encoding="utf-8").strip().partition(" ")
             other_set = claimed_name if claimed_id != held_out.id else None
         else:
-            sizes = {number(row["n"]) for row in rows if all(row.key) and row.has_scores}
+            sizes = {number(row["n"]) for row in rows if row.is_result and row.has_scores}
             could_be_these = held_out.id.startswith(BUILT_IN) and sizes & {None, len(held_out.examples)}
             other_set = "sentences of which there is no record" if sizes and not could_be_these else None
         if other_set:
@@ -87,7 +87,7 @@ class Store:
                 f"{self.csv_path} holds results on {other_set}, and this run would score {held_out.name}. "
                 "Results on different held-out sets never share a file: choose another --out, or leave it out."
             )
-        used = {label.casefold(): label for label in [*self._roster, *(row["label"] for row in rows if all(row.key))]}
+        used = {label.casefold(): label for label in [*self._roster, *(row["label"] for row in rows if row.is_result)]}
         for label in {candidate.label for candidate in candidates} - {*self._roster, *(row["label"] for row in rows)}:
             if twin := used.get(label.casefold()):
                 raise InputError(f"The labels {label} and {twin} differ only in case. Change one.")

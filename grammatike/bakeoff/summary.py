@@ -39,7 +39,7 @@ def _scores(record: RunRecord) -> list[str]:
         lines.append(
             f"  {construction:<28}{fmean(scores):.3f}" + (f"  ({len(scores)} sentences)" if len(scores) > 1 else "")
         )
-    failed = [example for example in record.examples if example.outcome != "scored"]
+    failed = record.failed_examples
     if failed:
         lines.append(f"{len(failed)} of {len(record.examples)} replies failed, and each counts as 0:")
     return lines + [f"  {example.slug}: {example.outcome}: {example.feedback}" for example in failed]
