@@ -12,29 +12,33 @@ Start with --stages baseline: it takes ten requests a model, and no teacher.
 Exit status: 0 all done, 1 some stage has no scores, 2 usage, 130 interrupted.
 """
 
-from __future__ import annotations
-
 import argparse
-import gc
 import math
 import os
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from grammatike.bakeoff.budgets import AUTO_METRIC_CALLS, DemoBudget, GepaBudget
-from grammatike.bakeoff.environment import load_environment, teacher_settings
-from grammatike.bakeoff.roster import PREFIXES, STAGES, Candidate, select_candidates
+import dspy
+
+from grammatike import SyntaxAnalysis
+from grammatike.bakeoff.models.endpoints import load_environment
+from grammatike.bakeoff.plan import AUTO_METRIC_CALLS, DemoBudget, GepaBudget, Plan, RequestOptions
+from grammatike.bakeoff.results.store import Store
+from grammatike.bakeoff.roster import PREFIXES, Candidate, select_candidates
+from grammatike.bakeoff.running.demos import demo_safeguards
+from grammatike.bakeoff.running.gepa import gepa_safeguards
+from grammatike.bakeoff.running.runner import Runner, Stage
+from grammatike.bakeoff.show.console import Console, user_console
+from grammatike.bakeoff.show.dry_run import describe_plan
+from grammatike.bakeoff.show.jobs import in_jobs
+from grammatike.bakeoff.show.publishing import publish
+from grammatike.bakeoff.show.summary import stage_summary, stages_left, what_was_saved
+from grammatike.bakeoff.split import load_split
+from grammatike.gepa_metric import syntax_metric
 from grammatike.inputs import InputError
-
-# DSPy and pandas are imported inside the functions that need them, so that --help and usage errors are instant.
-if TYPE_CHECKING:
-    from grammatike.bakeoff.console import Console
-    from grammatike.bakeoff.invocation import Invocation
-    from grammatike.bakeoff.stage_run import StageRun
 
 # An entry needs label, model and ollama_model. docs/roster.md describes the other keys.
 # fmt: off
@@ -84,31 +88,100 @@ HELD_OUT_SLUGS = [
 DEFAULT_OUT = Path("model_bakeoff_results.csv")
 
 
-# The three stages. Each takes a fresh program and returns the one to be scored.
+# The three stages. Each returns the program to be scored, and is given only the training sentences.
 
 
-def baseline_stage(program: Any, run: StageRun, budget: None) -> Any:
+def baseline_stage(stage: Stage) -> dspy.Module:
     """What can the candidate do with the instructions as they are?"""
-    return program
+    return dspy.ChainOfThought(SyntaxAnalysis)
 
 
-def gepa_stage(program: Any, run: StageRun, budget: GepaBudget) -> Any:
+def gepa_stage(stage: Stage) -> dspy.Module:
     """How much does it gain when the teacher reads its mistakes and rewrites the instructions?"""
-    from grammatike.bakeoff.rewriting import rewrite_instructions
+    with gepa_safeguards(stage) as safeguards:
+        optimizer = dspy.GEPA(
+            metric=syntax_metric,
+            reflection_lm=stage.adviser.lm,
+            max_metric_calls=stage.plan.gepa.metric_calls,
+            **safeguards.settings,
+        )
+        program = optimizer.compile(baseline_stage(stage), trainset=stage.training, valset=safeguards.validation)
+        return safeguards.review(program)
 
-    return rewrite_instructions(program, run, budget)
 
-
-def bootstrap_stage(program: Any, run: StageRun, budget: DemoBudget) -> Any:
+def bootstrap_stage(stage: Stage) -> dspy.Module:
     """How much does it gain from seeing the teacher's correct solutions?"""
-    from grammatike.bakeoff.demos import attach_demos
+    budget = stage.plan.demos
+    limits = dict(max_bootstrapped_demos=budget.bootstrapped, max_labeled_demos=budget.labeled)
+    with demo_safeguards(stage, syntax_metric) as safeguards:
+        lessons = dict(teacher=safeguards.teacher_program, trainset=stage.training)
+        if budget.optimizer == "miprov2":
+            optimizer = dspy.MIPROv2(
+                auto=budget.auto,
+                prompt_model=stage.adviser.lm,
+                task_model=stage.candidate.lm,
+                num_threads=stage.candidate.client.concurrency,
+                **limits,
+                **safeguards.settings,
+            )
+            # Having the teacher describe a one-step program would triple its requests, for nothing.
+            program = optimizer.compile(baseline_stage(stage), **lessons, program_aware_proposer=False)
+        else:
+            program = dspy.BootstrapFewShot(**limits, **safeguards.settings).compile(baseline_stage(stage), **lessons)
+        return safeguards.review(program)
 
-    return attach_demos(program, run, budget)
+
+STAGES = {"baseline": baseline_stage, "gepa": gepa_stage, "bootstrap": bootstrap_stage}
 
 
-STAGE_FUNCTIONS: dict[str, Callable[..., Any]] = dict(
-    baseline=baseline_stage, gepa=gepa_stage, bootstrap=bootstrap_stage
-)
+# The loop.
+
+
+def run_stage(runner: Runner, candidate: Candidate, name: str, console: Console) -> None:
+    console.say(f"\n{candidate.label}, {name}: {candidate.model}")
+    with runner.stage(candidate, name, console.progress) as stage:  # a provider's failure becomes the row's error
+        stage.connect()
+        program = STAGES[name](stage)
+        stage.score(program, runner.split.held_out, syntax_metric)
+    console.say(*stage_summary(stage.record))
+    if merge_rows(runner.store, console):
+        console.say(*what_was_saved(stage.record, runner.store))
+
+
+def run_candidate(runner: Runner, candidate: Candidate, console: Console) -> None:
+    threshold = runner.plan.min_baseline
+    for name in runner.plan.stages:
+        if name != "baseline" and threshold is not None:
+            baseline = runner.baseline_of(candidate)
+            if baseline is None:
+                console.say(f"\n{candidate.label} has no baseline for the threshold, so {name} goes ahead.")
+            elif baseline < threshold:
+                console.say(f"\n{candidate.label}, {name}: skipped; baseline {baseline:.4f} < {threshold}.")
+                continue
+        run_stage(runner, candidate, name, console)
+
+
+def merge_rows(store: Store, console: Console) -> bool:
+    """Merge every finished stage into the CSV, keyed by (label, provider, stage). False if that has to wait."""
+    try:
+        store.merge_pending()
+    except (InputError, OSError) as error:
+        console.say(
+            f"  {store.csv_path} could not be updated: {error}",
+            "  Close it in any spreadsheet. Finished stages are kept: the next run, or --report, merges them.",
+        )
+        return False
+    return True
+
+
+def run_bakeoff(runner: Runner, jobs: int, console: Console) -> bool:
+    """True if every stage that was run has scores."""
+    merge_rows(runner.store, console)  # any that an earlier run had to leave
+    in_jobs(partial(run_candidate, runner), runner.plan.candidates, jobs, console)
+    if runner.teacher and runner.plan.score_teacher:
+        run_stage(runner, runner.teacher.candidate, "baseline", console)
+    console.say(*stages_left(runner.records))
+    return runner.finish()
 
 
 # The flags.
@@ -139,7 +212,7 @@ def build_parser() -> argparse.ArgumentParser:
         help=f"which of the roster (default: all): {', '.join(str(entry.get('label')) for entry in CANDIDATES)}")
     add("--model", help="a model outside the roster: a full model string, a repo id, a folder or an Ollama tag")
     add("--label", help="the name of --model in the results")
-    add("--stages", nargs="+", action="extend", choices=STAGES, help="which stages (default: all three)")
+    add("--stages", nargs="+", action="extend", choices=list(STAGES), help="which stages (default: all three)")
     add("--score-teacher", action="store_true", help="also score the teacher, zero-shot, as the mark to reach")
     add("--only-teacher", action="store_true", help="score the teacher, and no candidate")
     add("--min-baseline-to-optimize", type=between(float, 0, 1), metavar="SCORE",
@@ -189,115 +262,61 @@ def build_parser() -> argparse.ArgumentParser:
 # fmt: on
 
 
-@dataclass(frozen=True)
-class Plan:
-    candidates: list[Candidate]
-    budgets: dict[str, GepaBudget | DemoBudget | None]  # by stage, in the order in which they run
-    min_baseline: float | None
-    score_teacher: bool
-
-    @property
-    def needs_teacher(self) -> bool:
-        return self.score_teacher or any(self.budgets.values())
-
-
 def make_plan(args: argparse.Namespace) -> Plan:
-    """Everything that the flags and settings alone can get wrong is refused here."""
-    score_teacher = args.score_teacher or args.only_teacher
+    """Everything that the flags alone can get wrong is refused here."""
+    stages = [] if args.only_teacher else [name for name in STAGES if name in (args.stages or STAGES)]
+    candidates = select_candidates(CANDIDATES, args.provider, args.candidates, args.model, args.label) if stages else []
+    auto = args.auto or "light"
+    metric_calls = AUTO_METRIC_CALLS[auto] if args.max_metric_calls is None else args.max_metric_calls
+    demo_limits = args.max_bootstrapped_demos, args.max_labeled_demos
+    return Plan(
+        candidates=candidates,
+        stages=stages,
+        gepa=GepaBudget(metric_calls) if "gepa" in stages else GepaBudget(),
+        demos=DemoBudget(args.bootstrap_optimizer, *demo_limits, auto) if "bootstrap" in stages else DemoBudget(),
+        min_baseline=args.min_baseline_to_optimize,
+        score_teacher=args.score_teacher or args.only_teacher,
+        requests=RequestOptions(
+            args.ollama_api_base, args.temperature, args.max_tokens, args.concurrency, args.timeout, args.retries
+        ),
+    )
+
+
+def run_command(args: argparse.Namespace, console: Console) -> bool:
+    """True if all that was asked for is done."""
+    split = load_split(HELD_OUT_SLUGS, args.held_out, args.limit)
+    store = Store(args.out or split.default_out(DEFAULT_OUT), [entry.get("label", "") for entry in CANDIDATES])
+    all_scored = True
     if args.report or args.restore:
-        if score_teacher:
+        if args.score_teacher or args.only_teacher:
             raise InputError("--report and --restore ask no model. To score the teacher, give --only-teacher alone.")
-        return Plan([], {}, None, False)
-    candidates = select_candidates(CANDIDATES, args.provider, args.candidates, args.model, args.label)
-    stages, auto = args.stages or STAGES, args.auto or "light"
-    if args.only_teacher:
-        candidates, stages = [], ()
-    budgets: dict[str, GepaBudget | DemoBudget | None] = {"baseline": None} if "baseline" in stages else {}
-    if "gepa" in stages:
-        metric_calls = AUTO_METRIC_CALLS[auto] if args.max_metric_calls is None else args.max_metric_calls
-        budgets["gepa"] = GepaBudget(metric_calls)
-    if "bootstrap" in stages:
-        limits = args.max_bootstrapped_demos, args.max_labeled_demos
-        budgets["bootstrap"] = DemoBudget(args.bootstrap_optimizer, *limits, auto)
-    plan = Plan(candidates, budgets, args.min_baseline_to_optimize, score_teacher)
-    if plan.needs_teacher and not args.dry_run:
-        teacher_settings(args.ollama_api_base)
-    return plan
-
-
-# The bakeoff.
-
-
-def run_candidate(invocation: Invocation, plan: Plan, candidate: Candidate, console: Console) -> None:
-    """Take one candidate through its stages. Each row is merged into the results file as soon as it is known."""
-    for stage, budget in plan.budgets.items():
-        if stage != "baseline" and plan.min_baseline is not None:
-            baseline = invocation.baseline_of(candidate)
-            if baseline is None:
-                console.say(f"\n{candidate.label} has no baseline for the threshold, so {stage} goes ahead.")
-            elif baseline < plan.min_baseline:
-                console.say(f"\n{candidate.label}, {stage}: skipped; baseline {baseline:.4f} < {plan.min_baseline}.")
-                continue
-        invocation.run_stage(candidate, stage, partial(STAGE_FUNCTIONS[stage], budget=budget), console)
-
-
-def run_bakeoff(args: argparse.Namespace, plan: Plan, console: Console) -> bool:
-    """True if every stage that was run has its scores in the results file."""
-    from grammatike.bakeoff.dry_run import describe_plan
-    from grammatike.bakeoff.held_out import load_held_out
-    from grammatike.bakeoff.invocation import Invocation, in_jobs
-    from grammatike.bakeoff.providers.connect import RequestOptions, connect_teacher
-    from grammatike.bakeoff.publishing import load_report_meanwhile, merge_kept_stages, publish
-    from grammatike.bakeoff.store import Store
-
-    held_out = load_held_out(HELD_OUT_SLUGS, args.held_out, args.limit)
-    store = Store(args.out or held_out.default_out(DEFAULT_OUT), [entry.get("label", "") for entry in CANDIDATES])
-    if args.report or args.restore:
         if args.restore and store.folder.is_dir():
             store.restore_rows()
         elif not store.csv_path.is_file():
-            raise InputError(
-                f"There is no {store.csv_path} to report on. Run a stage first, or name the file with --out."
-            )
-        return publish(store, args.margin, console)
-
-    options = RequestOptions(
-        args.ollama_api_base, args.temperature, args.max_tokens, args.concurrency, args.timeout, args.retries
-    )
-    console.say(*held_out.notes, f"Scoring on {held_out.name}, into {store.csv_path}.")
-    if args.dry_run:
-        store.check(held_out, plan.candidates)
-        console.say(*describe_plan(plan.candidates, plan.budgets, plan.score_teacher, held_out, options))
-        return True
-
-    teacher = connect_teacher(options) if plan.needs_teacher else None
-    store.open_for(held_out, plan.candidates)
-    merge_kept_stages(store, console)
-    invocation = Invocation(store, held_out, options, teacher, command=repr(plan))
-    if not teacher:  # the optimizers import NumPy too, and two threads must not
-        load_report_meanwhile()
-    in_jobs(partial(run_candidate, invocation, plan), plan.candidates, args.jobs, console)
-    if teacher and plan.score_teacher:
-        invocation.run_stage(teacher.candidate, "baseline", partial(baseline_stage, budget=None), console)
-    invocation.finish(console)
-    return publish(store, args.margin, console) and not invocation.unscored
+            raise InputError(f"There is no {store.csv_path} to report on. Run a stage first, or name it with --out.")
+    else:
+        plan = make_plan(args)
+        console.say(*split.notes, f"Scoring on {split.name}, into {store.csv_path}.")
+        if args.dry_run:
+            store.check(split, plan.candidates)
+            console.say(*describe_plan(plan, split))
+            return True
+        all_scored = run_bakeoff(Runner(plan, split, store), args.jobs, console)
+    merged = merge_rows(store, console)
+    return publish(store, args.margin, console) and merged and all_scored
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
     args = parser.parse_args(argv)
-    gc.set_threshold(100_000)  # the default sweeps the libraries over and over while they load
     try:
         load_environment(script_folder=Path(__file__).parent)
-        plan = make_plan(args)
-        from grammatike.bakeoff.console import user_console
-
         with user_console(args.verbose) as console:
-            return 0 if run_bakeoff(args, plan, console) else 1
+            return 0 if run_command(args, console) else 1
     except InputError as error:
         parser.error(str(error))
     except OSError as error:
-        print(f"Stopped: {error}. Finished stages are kept; mend that and run the command again.", file=sys.stderr)
+        print(f"Stopped: {error}. Finished stages are kept; fix that and run the command again.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print(
@@ -306,8 +325,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             flush=True,
         )
         os._exit(130)  # a normal exit would wait for every reply that is still on its way
-    finally:
-        gc.freeze()  # or exiting sweeps them once more
 
 
 if __name__ == "__main__":

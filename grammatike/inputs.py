@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from bs4 import UnicodeDammit
+
 
 class InputError(ValueError):
     """Something the user supplied cannot be used. The message names the cause and the remedy."""
@@ -22,8 +24,4 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
 def read_text(path: Path, limit_mb: int) -> str:
     """The text of a file saved as UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
     data = read_bytes(path, limit_mb)
-    if data.isascii():  # as most are, which spares a slow import
-        return data.decode()
-    from bs4 import UnicodeDammit
-
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

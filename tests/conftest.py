@@ -9,6 +9,17 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_way_out():
+    """A proxy that lets nothing through, so that no library's default address can be tried by mistake."""
+    with StandIn(None) as dead_end, pytest.MonkeyPatch.context() as patch:
+        for name, value in ("HTTPS_PROXY", dead_end.url), ("HTTP_PROXY", dead_end.url), ("NO_PROXY", "127.0.0.1"):
+            patch.setenv(name, value)
+            patch.setenv(name.lower(), value)
+        patch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+        yield
+
+
 @pytest.fixture
 def server():
     with StandIn(personas.perfect) as stand_in:

@@ -5,17 +5,28 @@ import json
 import os
 import shlex
 import socket
-import subprocess
-import sys
 import time
 from pathlib import Path
+
+from .processes import CAN_FORK, Forked, start_afresh
 
 PROJECT = Path(__file__).parent.parent
 HF_KEY, TEACHER_KEY = "hf_candidate_secret", "sk-teacher-secret"
 ONE = "--candidates llama-3.1-8b"
 BASELINE = f"{ONE} --stages baseline"
 OLLAMA = f"--provider ollama {BASELINE}"
-_INHERITED = ("PATH", "HOME", "SYSTEMROOT", "USERPROFILE", "TEMP", "TMPDIR", "LD_LIBRARY_PATH")
+_INHERITED = (
+    "PATH",
+    "HOME",
+    "SYSTEMROOT",
+    "USERPROFILE",
+    "TEMP",
+    "TMPDIR",
+    "LD_LIBRARY_PATH",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "NO_PROXY",
+)
 
 
 class Bakeoff:
@@ -39,10 +50,9 @@ class Bakeoff:
     def start(self, flags, **settings):
         """A setting of None is unset."""
         env = {name: value for name, value in (self.env | settings).items() if value is not None}
-        command = [sys.executable, str(self.script), *shlex.split(flags)]
-        return subprocess.Popen(
-            command, cwd=self.folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
-        )
+        needs_own_interpreter = not CAN_FORK or any(name.startswith("PYTHON") for name in settings)
+        start = start_afresh if needs_own_interpreter else Forked
+        return start([str(self.script), *shlex.split(flags)], self.folder, env)
 
     def run(self, flags, status=0, **settings):
         """The output of a run, which must end with this status, and show no traceback and no key."""
@@ -60,10 +70,16 @@ class Bakeoff:
         return json.loads((self.records / f"{stage}_{provider}_{label}.json").read_bytes())
 
     def with_roster_entry(self, entry):
-        """Use a copy of the script with one more entry in CANDIDATES, as a user would add it."""
+        """One more entry in CANDIDATES, as a user would add it."""
+        self._edit_a_copy("Any]] = [\n", f"Any]] = [\n    {entry!r},\n")
+
+    def with_short_roster(self, *labels):
+        self._edit_a_copy("# fmt: on\n", f"CANDIDATES = [it for it in CANDIDATES if it['label'] in {labels}]\n")
+
+    def _edit_a_copy(self, old, new):
         source = self.script.read_text(encoding="utf-8")
         self.script = self.folder / "my_bakeoff.py"
-        self.script.write_text(source.replace("Any]] = [\n", f"Any]] = [\n    {entry!r},\n", 1), encoding="utf-8")
+        self.script.write_text(source.replace(old, new, 1), encoding="utf-8")
         self.env["PYTHONPATH"] = str(PROJECT)
 
 

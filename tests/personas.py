@@ -55,6 +55,11 @@ def learner(request, error_rate=0.5):
     return erring(request, error_rate / 2**lessons)
 
 
+def quick_learner(request):
+    """Perfect after one hint or demo."""
+    return erring(request, 0 if HINT in request.messages[0]["content"] or request.demos else 0.2)
+
+
 def teacher(request):
     """Solves every sentence, and adds a hint to any instructions that it is asked to improve."""
     if request.passage:

@@ -2,7 +2,7 @@
 
 import random
 
-from grammatike.bakeoff.inference import compare, mean_interval
+from grammatike.bakeoff.stats import compare, mean_interval
 
 MARGIN = 0.05
 # A sentence's score is 0 with some chance of outright failure, and otherwise follows a beta law: (a, b, chance).

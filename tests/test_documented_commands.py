@@ -7,33 +7,38 @@ import sys
 import pytest
 
 from .harness import ONE, PROJECT
-from .personas import HINT, learner
+from .personas import HINT, learner, quick_learner
 
 README = (PROJECT / "README.md").read_text(encoding="utf-8")
-# Each command, and how many rows with scores it leaves.
+SHORT_ROSTER = "llama-3.1-8b", "gpt-oss-20b"
+# Each command, and how many rows with scores it leaves on the short roster.
 CONTRACT = {
-    "--stages baseline": 10,
-    "--stages baseline gepa bootstrap": 30,
+    "--stages baseline": 2,
+    "--stages baseline gepa bootstrap": 6,
     "--candidates llama-3.1-8b gpt-oss-20b": 6,
-    "--min-baseline-to-optimize 0.3": 30,
+    "--min-baseline-to-optimize 0.3": 6,
     "--provider ollama --candidates llama-3.1-8b --stages baseline": 1,
     "--provider ollama --candidates gpt-oss-20b --stages baseline": 1,
     "--provider ollama --candidates llama-3.1-8b --stages gepa bootstrap": 2,
     "--provider ollama --model ollama_chat/llama3.1:8b-instruct-q8_0 --label llama-3.1-8b-q8": 3,
-    "--auto medium": 30,
-    "--max-metric-calls 40": 30,
-    "--bootstrap-optimizer miprov2": 30,
-    "--max-bootstrapped-demos 4 --max-labeled-demos 4": 30,
-    "--out results.csv": 30,
+    "--auto medium": 6,
+    "--max-metric-calls 40": 6,
+    "--bootstrap-optimizer miprov2": 6,
+    "--max-bootstrapped-demos 4 --max-labeled-demos 4": 6,
+    "--out results.csv": 6,
 }
 
 
-@pytest.mark.parametrize(("flags", "rows"), CONTRACT.items())
-def test_command(bakeoff, flags, rows):
+@pytest.mark.parametrize(("flags", "rows"), [*CONTRACT.items(), pytest.param("", 30, id="the whole roster")])
+def test_command(bakeoff, server, flags, rows):
+    server.respond = quick_learner
+    if flags:
+        bakeoff.with_short_roster(*SHORT_ROSTER)
     bakeoff.run(flags)
     path = bakeoff.folder / "results.csv" if "--out" in flags else bakeoff.csv
     written = bakeoff.rows(path)
-    assert [(row["mean"], row["error"]) for row in written] == [("1.0000", "")] * rows
+    assert [row["error"] for row in written] == [""] * rows
+    assert all((row["mean"] == "1.0000") == (row["stage"] != "baseline") and row["mean"] for row in written)
     programs = {
         "optimized_{label}_{provider}_{stage}.json".format(**row) for row in written if row["stage"] != "baseline"
     }

@@ -7,11 +7,11 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from grammatike.bakeoff.journal import Journal
-from grammatike.bakeoff.model import Model
-from grammatike.bakeoff.providers.route import Reply
+from grammatike.bakeoff.models.client import Client
+from grammatike.bakeoff.models.engine import Engine
+from grammatike.bakeoff.models.journal import Journal
+from grammatike.bakeoff.models.route import Reply
 from grammatike.bakeoff.roster import Candidate
-from grammatike.bakeoff.session import Session
 from model_bakeoff import CANDIDATES
 
 from . import personas
@@ -120,11 +120,11 @@ def test_a_request_still_in_flight_is_not_sent_again(tmp_path):
             time.sleep(0.2)
             return Reply("once")
 
-    model = Model(Candidate("a", "ollama", "ollama_chat/a"), SlowRoute(), concurrency=8, retries=0)
-    session = Session(model, Journal(tmp_path / "journal"))
+    model = Client(Candidate("a", "ollama", "ollama_chat/a"), SlowRoute(), concurrency=8, retries=0)
+    engine = Engine(model, Journal(tmp_path / "journal"))
     with ThreadPoolExecutor(8) as pool:
-        replies = list(pool.map(session.ask, [[{"role": "user", "content": "same"}]] * 8))
-    assert ([reply.text for reply in replies], len(sent), session.usage().calls) == (["once"] * 8, 1, 1)
+        replies = list(pool.map(engine.ask, [[{"role": "user", "content": "same"}]] * 8))
+    assert ([reply.text for reply in replies], len(sent), engine.usage().calls) == (["once"] * 8, 1, 1)
 
 
 def test_a_torn_line_in_a_journal_costs_only_that_answer(tmp_path):

@@ -10,9 +10,9 @@ from contextlib import suppress
 
 import pytest
 
-from grammatike.bakeoff.model import Throttle
-from grammatike.bakeoff.providers.route import Hiccup
-from grammatike.gold_file import write_gold
+from grammatike.bakeoff.models.client import Throttle
+from grammatike.bakeoff.models.route import Hiccup
+from grammatike.data.gold_file import write_gold
 
 from .fixtures.gold_examples import HELD_OUT
 from .fixtures.made_up_sentences import made_up_sentences
@@ -175,7 +175,6 @@ def test_ollamas_context_grows_to_fit_or_the_stage_says_that_it_cannot(bakeoff, 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("flags", ["", "--jobs 2 --candidates llama-3.1-8b qwen-8b"])
 def test_ctrl_c_exits_at_once_with_finished_stages_saved(bakeoff, server, flags):
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # run in the background, we would pass on "ignore"
     release = threading.Event()
     held_out = {example.passage for example in HELD_OUT}
     server.respond = lambda request: perfect(request) if request.passage in held_out else release.wait() and DROP

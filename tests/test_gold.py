@@ -13,7 +13,7 @@ from grammatike import (
     tokenize,
     validate,
 )
-from grammatike.bakeoff.scoring import fresh_program, prompt_for
+from grammatike.bakeoff.running.scoring import fresh_program, prompt_for
 from grammatike.replies import read_reply
 from grammatike.scheme import RELATIONS, SEMANTIC_TYPES, SYNTACTIC_TYPES, TOKEN_TYPES
 from grammatike.spelling import letters

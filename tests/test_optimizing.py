@@ -8,7 +8,7 @@ import dspy
 import pytest
 
 from grammatike import SyntaxAnalysis, syntax_metric
-from grammatike.bakeoff.budgets import AUTO_METRIC_CALLS
+from grammatike.bakeoff.plan import AUTO_METRIC_CALLS
 
 from . import personas
 from .fixtures.gold_examples import HELD_OUT, TRAINING
@@ -32,7 +32,7 @@ def distinct(requests):
 
 
 @pytest.mark.parametrize(("flags", "stage"), [(GEPA, "gepa"), (BOOTSTRAP, "bootstrap"), (MIPRO, "bootstrap")])
-def test_each_optimizer_lifts_the_score_honestly(bakeoff, server, teacher, flags, stage, monkeypatch):
+def test_each_optimizer_lifts_the_score_honestly(bakeoff, server, teacher, flags, stage):
     bakeoff.run(BASELINE)
     server.requests, server.cost, teacher.cost = [], 0.001, 1
     promised = re.search(r"at most (\d+) requests to the candidate and (\d+)", bakeoff.run(f"{flags} --dry-run"))
@@ -62,7 +62,6 @@ def test_each_optimizer_lifts_the_score_honestly(bakeoff, server, teacher, flags
     assert len(teacher.requests) <= int(promised[2])
     assert "teacher, for" in output and "INFO" not in output and "it/s" not in output
 
-    monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     program = dspy.ChainOfThought(SyntaxAnalysis)
     program.load(bakeoff.folder / f"optimized_llama-3.1-8b_huggingface_{stage}.json")
     with dspy.context(
@@ -78,6 +77,13 @@ def test_the_gepa_budget_is_a_ceiling_and_still_buys_proposals(bakeoff, server, 
     facts = bakeoff.record("gepa")["optimizer"]
     assert len(server.requests) - 10 <= facts["metric_calls"] <= budget
     assert facts["proposals"] >= least_proposals
+
+
+def test_gepa_stops_once_validation_is_perfect(bakeoff, server, teacher):
+    server.respond = personas.quick_learner
+    assert "nothing can beat a perfect score" in bakeoff.run(f"{ONE} --stages gepa")
+    facts = bakeoff.record("gepa")["optimizer"]
+    assert (facts["proposals"], facts["metric_calls"], facts["validation_best"]) == (1, 22 + 3 + 3 + 22, 1)
 
 
 def test_the_presets_are_dspys_own():

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grammatike import GOLD_EXAMPLES, TokenAnalysis, syntax_metric, tokenize
-from grammatike.gold_file import read_gold, write_gold
+from grammatike.data.gold_file import read_gold, write_gold
 from grammatike.inputs import InputError, read_text
 from grammatike.replies import read_reply
 from grammatike.spelling import letters

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 from bs4 import BeautifulSoup
 
-from grammatike.gold_file import write_gold
+from grammatike.data.gold_file import write_gold
 
 from . import personas
 from .fixtures.gold_examples import HELD_OUT, TRAINING

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grammatike.bakeoff.results_file import COLUMNS, ResultsTable, parse_results, read_results
+from grammatike.bakeoff.results.csv_file import COLUMNS, ResultsTable, parse_results, read_results
+from grammatike.bakeoff.results.spreadsheet import as_text, with_point
+from grammatike.bakeoff.results.store import write_atomically
 from grammatike.bakeoff.roster import STAGES
-from grammatike.bakeoff.spreadsheet import as_text, with_point
-from grammatike.bakeoff.store import write_atomically
 from grammatike.inputs import InputError
 
 from .harness import BASELINE, PROJECT

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grammatike import GOLD_EXAMPLES, validate
-from grammatike.gold_file import read_gold, write_gold
+from grammatike.data.gold_file import read_gold, write_gold
 from grammatike.inputs import InputError
 from grammatike.tables import write_table
 from grammatike.treebank import convert_treebank

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..inputs import InputError
+from grammatike.inputs import InputError
 
 STAGES = ("baseline", "gepa", "bootstrap")
 TEACHER = "teacher"

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..gold_file import gold_example
-from ..scheme import ROOT, TokenAnalysis, VerbalExpression
-from ..tokenizer import tokenize
-from ..validation import validate, verbal_unit_ids
+from grammatike.data.gold_file import gold_example
+from grammatike.scheme import ROOT, TokenAnalysis, VerbalExpression
+from grammatike.tokenizer import tokenize
+from grammatike.validation import validate, verbal_unit_ids
+
 from . import lexicon, nominal_rules, particle_rules, verb_rules
 from .lemmas import accepted_lemmas
 from .rejection import Reason, require

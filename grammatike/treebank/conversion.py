@@ -7,7 +7,8 @@ from pathlib import Path
 
 import dspy
 
-from ..spelling import letters
+from grammatike.spelling import letters
+
 from .assembly import build_example
 from .rejection import Reason, Rejected, require
 from .xml_files import find_files, read_sentences

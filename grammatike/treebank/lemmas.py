@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from ..spelling import letters
+from grammatike.spelling import letters
+
 from . import headwords, lexicon
 from .rejection import Reason, require
 from .word import Word

@@ -2,7 +2,8 @@
 
 import re
 
-from ..spelling import letters
+from grammatike.spelling import letters
+
 from . import lexicon
 from .rejection import Reason, Rejected, require
 from .word import Word

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-from ..spelling import ELISION_MARKS, letters
+from grammatike.spelling import ELISION_MARKS, letters
+
 from . import lexicon
 from .lemmas import clean_lemma
 from .rejection import Reason, require

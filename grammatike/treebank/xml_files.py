@@ -10,7 +10,7 @@ from xml.sax.xmlreader import AttributesImpl
 from defusedxml import DefusedXmlException
 from defusedxml.expatreader import DefusedExpatParser
 
-from ..inputs import InputError, read_bytes
+from grammatike.inputs import InputError, read_bytes
 
 FILE_LIMIT_MB = 50
 FOLDER_LIMIT_MB = 500

@@ -1,4 +1,4 @@
-"""The script beside plain DSPy: `python -m tests.benchmark [PART ...]`. All but the ollama part are simulated."""
+"""The script beside its peers: `python -m tests.benchmark [PART ...]`. All but the ollama part are simulated."""
 
 import json
 import os
@@ -7,16 +7,20 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 import httpx
 
 from grammatike import GOLD_EXAMPLES
-from grammatike.bakeoff.records import RunRecord
-from grammatike.bakeoff.store import Store
-from grammatike.gold_file import write_gold
+from grammatike.bakeoff.models.connect import HOSTED_CONCURRENCY
+from grammatike.bakeoff.results.records import RunRecord
+from grammatike.bakeoff.results.store import Store
+from grammatike.bakeoff.running.scoring import fresh_program, prompt_for
+from grammatike.data.gold_file import write_gold
 from tests import personas
+from tests.fixtures.gold_examples import HELD_OUT
 from tests.fixtures.made_up_sentences import made_up_sentences
 from tests.harness import BASELINE, ONE, PROJECT, Bakeoff
 from tests.stand_in import Http, StandIn
@@ -67,6 +71,10 @@ def plain(bakeoff, flags):
     return measure(bakeoff, Path(__file__).with_name("plain_dspy.py"), flags)
 
 
+def inspect(bakeoff, flags):
+    return measure(bakeoff, Path(__file__).with_name("inspect_peer.py"), flags)
+
+
 def tokens():
     table, nested = (
         sum(tokens_in(write(example.verbalunits, example.tokengraph)) for example in GOLD_EXAMPLES) / len(GOLD_EXAMPLES)
@@ -82,8 +90,17 @@ def hosted_baseline():
         print(f"ten candidates: {in_turn}: {in_turn.seconds / (10 * LATENCY):.2f}x the server's own time")
         print(f"with --jobs 10: {together}: {in_turn.seconds / together.seconds:.1f}x faster again")
         for mode in "serial", "evaluate":
-            theirs = plain(bakeoff, f"{mode} 10")
+            theirs = plain(bakeoff, f"{mode} 10 {HOSTED_CONCURRENCY}")
             print(f"plain DSPy, {mode}: {theirs}: we are {theirs.seconds / in_turn.seconds:.1f}x faster")
+        if not find_spec("inspect_ai"):
+            print('Inspect AI skipped: pip install ".[benchmark]"')
+            return
+        prompts = [{"slug": example.slug, "messages": prompt_for(fresh_program(), example)} for example in HELD_OUT]
+        (bakeoff.folder / "prompts.json").write_text(json.dumps(prompts))
+        inspect(bakeoff, "1 1 10")  # as above, for compiling
+        for jobs, mine in (1, in_turn), (10, together):
+            theirs = inspect(bakeoff, f"10 {jobs} {HOSTED_CONCURRENCY}")
+            print(f"Inspect AI, {jobs} at a time: {theirs}: we are {theirs.seconds / mine.seconds:.1f}x faster")
 
 
 def all_stages():
@@ -104,7 +121,7 @@ def local():
             print(f"{stage} at {rate} tokens/s: {mine}, {len(server.requests)} requests, {my_tokens} tokens")
             for mode in modes:
                 server.tokens, server.requests = 0, []
-                theirs = plain(bakeoff, f"{mode} 1")
+                theirs = plain(bakeoff, f"{mode} 1 1")
                 print(
                     f"plain DSPy, {mode}: {theirs}, {len(server.requests)} requests, {server.tokens} tokens: "
                     f"we are {theirs.seconds / mine.seconds:.1f}x faster, on {my_tokens / server.tokens:.0%} of those"

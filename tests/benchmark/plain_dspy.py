@@ -1,6 +1,6 @@
-"""The same job as a competent DSPy user would write it: nested lists, the default adapter, default settings.
+"""The same job as a competent DSPy user would write it: nested lists, the default adapter, our concurrency.
 
-Usage: plain_dspy.py serial|evaluate|gepa MODELS. The servers' addresses come from the environment.
+Usage: plain_dspy.py serial|evaluate|gepa MODELS THREADS. The servers' addresses come from the environment.
 """
 
 import os
@@ -29,9 +29,9 @@ def lm(name, url):
     return dspy.LM(f"openai/{name}", model_type="chat", api_base=f"{url}/v1", api_key="none")
 
 
-def main(mode, models):
+def main(mode, models, threads):
     for number in range(models):
-        dspy.configure(lm=lm(f"model-{number}", os.environ["HUGGINGFACE_API_BASE"]))
+        dspy.configure(lm=lm(f"model-{number}", os.environ["HUGGINGFACE_API_BASE"]), num_threads=threads)
         program = dspy.ChainOfThought(NestedAnalysis)
         if mode == "gepa":
             optimizer = dspy.GEPA(
@@ -46,4 +46,4 @@ def main(mode, models):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]))
+    main(sys.argv[1], *map(int, sys.argv[2:]))

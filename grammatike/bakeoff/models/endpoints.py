@@ -1,0 +1,150 @@
+"""Settings from the environment and .env: where each model is, and which key may go there."""
+
+import io
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from dotenv import load_dotenv
+
+from grammatike.bakeoff.roster import PREFIXES, Candidate
+from grammatike.inputs import InputError, read_text
+
+ROUTER = "https://router.huggingface.co/v1"
+LOCAL_OLLAMA = "http://localhost:11434"
+_HUGGING_FACE_HOSTS = (".huggingface.co", ".huggingface.cloud")
+_PROVIDERS_WITH_A_KEY = ("anthropic", "openai", "gemini", "groq", "openrouter", "deepseek", "xai", "mistral")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str | None  # None: the provider's own address, which DSPy knows
+    url_setting: str  # the names under which the user sets these, for remedies
+    key: str | None = field(default=None, repr=False)
+    key_setting: str = ""
+
+    def __post_init__(self) -> None:
+        if self.key and not re.fullmatch(r"[!-~]+", self.key):
+            raise InputError(f"{self.key_setting} holds a space or a character that no key has. Paste it again.")
+
+    @property
+    def address(self) -> str:
+        """The URL without any password, fit to be shown and stored."""
+        return re.sub(r"//[^/]*@", "//", self.url or "the provider's own address")
+
+    def redact(self, text: str, shortest: int = 6) -> str:
+        """Servers quote the credentials that they refuse. A short stand-in for a key is only an ordinary word."""
+        for secret in self.key, urlsplit(self.url or "").password:
+            if secret and len(secret) >= shortest:
+                text = text.replace(secret, "[key]")
+        return text
+
+    def redact_reply(self, text: str) -> str:
+        """A reply is scored, so only a secret too long to be a word of the scheme is taken out of it."""
+        return self.redact(text, shortest=16)
+
+
+def load_environment(script_folder: Path) -> None:
+    """The real environment wins over .env, which is taken from the working folder or else from beside the script."""
+    for path in Path(".env"), script_folder / ".env":
+        if path.is_file():
+            text = read_text(path, limit_mb=1)
+            if "\0" in text:
+                raise InputError(f"{path} is not plain text. Save it again as UTF-8.")
+            load_dotenv(stream=io.StringIO(text))
+            break
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or DSPy and LiteLLM fetch a price list
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or LiteLLM loads a .env of its own choosing
+
+
+def _setting(name: str) -> str | None:
+    return os.environ.get(name, "").strip() or None
+
+
+def _checked_url(url: str, setting: str) -> str:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or re.search(r"[\s?#]", url):
+        raise InputError(f"{setting} is not a server's address. Write it like https://host:port/v1, with no query.")
+    return url.rstrip("/")
+
+
+def _chat_url(url: str, setting: str) -> str:
+    base = _checked_url(url, setting).removesuffix("/chat/completions")
+    return base if re.search(r"/v\d", urlsplit(base).path) else f"{base}/v1"
+
+
+def ollama_endpoint(flag: str | None) -> Endpoint:
+    url = flag or _setting("OLLAMA_API_BASE") or LOCAL_OLLAMA
+    return _ollama_at(url, "--ollama-api-base" if flag else "OLLAMA_API_BASE")
+
+
+def _ollama_at(url: str, setting: str) -> Endpoint:
+    url = _checked_url(url if "://" in url else f"http://{url}", setting)
+    return Endpoint(url.removesuffix("/v1").removesuffix("/api"), setting)
+
+
+def hosted_endpoint(candidate: Candidate) -> Endpoint:
+    url_setting = candidate.api_base_env or "HUGGINGFACE_API_BASE"
+    key_setting = candidate.api_key_env or "HUGGINGFACE_API_KEY"
+    if candidate.api_base_env and not _setting(url_setting):
+        raise InputError(f"{url_setting} is not set. Put the address of this candidate's endpoint in .env.")
+    url = _chat_url(_setting(url_setting) or ROUTER, url_setting)
+    shared_url = _setting("HUGGINGFACE_API_BASE")
+    shares_the_key = url == _chat_url(shared_url, "HUGGINGFACE_API_BASE") if shared_url else _is_hugging_face(url)
+    if not candidate.api_key_env and not shares_the_key:
+        return Endpoint(url, url_setting, None, "an api_key_env for this entry of CANDIDATES")
+    if not _setting(key_setting):
+        remedy = (
+            "a token with Inference Providers access" if _is_hugging_face(url) else "the server's key (or any word)"
+        )
+        raise InputError(f"{key_setting} is not set. Put {remedy} in .env.")
+    return Endpoint(url, url_setting, _setting(key_setting), key_setting)
+
+
+def _is_hugging_face(url: str) -> bool:
+    return (urlsplit(url).hostname or "").endswith(_HUGGING_FACE_HOSTS)
+
+
+def teacher_settings(ollama_flag: str | None) -> tuple[str, Endpoint]:
+    """The teacher's model string and endpoint."""
+    main_model, main_url = _setting("MODEL") or "", _setting("API_BASE")
+    model = _setting("REFLECTION_MODEL") or main_model
+    if not model:
+        raise InputError(
+            "No teacher is set, and gepa, bootstrap and --score-teacher need one. Put MODEL and API_KEY "
+            "(and API_BASE, behind a proxy) in .env, or run with --stages baseline."
+        )
+    own_url = _setting("REFLECTION_API_BASE")
+    url_setting = "REFLECTION_API_BASE" if own_url else "API_BASE"
+    is_ollama, main_is_ollama = model.startswith(PREFIXES["ollama"]), main_model.startswith(PREFIXES["ollama"])
+    url = own_url or (main_url if not main_model or is_ollama == main_is_ollama else None)
+    if is_ollama:
+        return model, _ollama_at(url, url_setting) if url else ollama_endpoint(ollama_flag)
+
+    # API_KEY was set for API_BASE, or else for MODEL's provider. It goes nowhere else.
+    provider = _provider_of(model)
+    if url:
+        url = _chat_url(url, url_setting)
+        same_place = main_url is not None and url == _chat_url(main_url, "API_BASE")
+    else:
+        same_place = not main_url and (not main_model or provider == _provider_of(main_model))
+    key_setting = "API_KEY" if same_place and not _setting("REFLECTION_API_KEY") else "REFLECTION_API_KEY"
+    key = _setting(key_setting)
+    if not url and provider == "huggingface":
+        if key:
+            return model, Endpoint(ROUTER, url_setting, key, key_setting)
+        return model, hosted_endpoint(Candidate("", provider, model))
+    if not url and not key and provider in _PROVIDERS_WITH_A_KEY and not _setting(f"{provider.upper()}_API_KEY"):
+        raise InputError(f"The teacher, {model}, has no key. Put {key_setting} in .env, or run with --stages baseline.")
+    return model, Endpoint(url, url_setting, key, key_setting)
+
+
+def _provider_of(model: str) -> str:
+    """For a bare name such as claude-opus-5, its first word stands for the provider."""
+    return re.split(r"/" if "/" in model else r"-", model)[0]

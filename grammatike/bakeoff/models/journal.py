@@ -1,0 +1,78 @@
+"""Answers already paid for, kept on disk as they arrive."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from .route import Reply
+
+
+class Journal:
+    """An append-only file of replies by request key. A line torn by a kill is skipped."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.finished_by: str | None = None
+        self._entries: dict[str, tuple[Reply, float]] = {}
+        self._writing = threading.Lock()
+        self._started = time.monotonic()
+        self._earlier_seconds = 0.0
+        self._load()
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds since opening, plus what earlier runs spent on the answers that were reused."""
+        return self._earlier_seconds + time.monotonic() - self._started
+
+    def answer(self, key: str, request: Callable[[], Reply]) -> tuple[Reply, bool]:
+        """The reply, and whether it was kept from before."""
+        if key in self._entries:
+            reply, received_at = self._entries[key]
+            self._earlier_seconds = max(self._earlier_seconds, received_at)
+            return reply, True
+        reply = request()
+        self._append({"key": key, "at": self.elapsed, "reply": asdict(reply)})
+        return reply, False
+
+    def forget(self, keys: Iterable[str]) -> None:
+        self._append({"forget": list(keys)})
+
+    def mark_finished(self, command: str) -> None:
+        self._append({"finished_by": command})
+
+    def _append(self, entry: dict[str, Any]) -> None:
+        with self._writing, self.path.open("ab", buffering=0) as file:
+            file.write(b"\n" + json.dumps(entry, ensure_ascii=False).encode())  # the newline ends any torn line
+
+    def _load(self) -> None:
+        try:
+            lines = self.path.read_bytes().split(b"\n")
+        except FileNotFoundError:
+            return
+        for line in lines:
+            try:
+                entry = json.loads(line)
+                if "key" in entry:
+                    self._entries[entry["key"]] = Reply(**entry["reply"]), entry["at"]
+                for key in entry.get("forget", ()):
+                    self._entries.pop(key, None)
+                self.finished_by = entry.get("finished_by", self.finished_by)
+            except (ValueError, TypeError, KeyError, AttributeError):
+                continue
+
+
+class SharedJournal(Journal):
+    """A journal that several candidates and invocations fill together, requesting each answer once."""
+
+    def answer(self, key: str, request: Callable[[], Reply]) -> tuple[Reply, bool]:
+        if key in self._entries:
+            return super().answer(key, request)
+        with FileLock(f"{self.path}.lock"):
+            self._load()
+            return super().answer(key, request)

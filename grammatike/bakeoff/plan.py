@@ -1,0 +1,97 @@
+"""What was asked for: candidates, stages, budgets, and how to send requests."""
+
+import math
+from dataclasses import dataclass, field
+
+from grammatike.inputs import InputError
+
+from .roster import Candidate
+
+AUTO_METRIC_CALLS = {"light": 468, "medium": 800, "heavy": 1189}  # dspy.GEPA's own, for 22 examples
+_MIPRO_CANDIDATES = {"light": 6, "medium": 12, "heavy": 18}
+MINIBATCH = 3
+_SMALLEST_VALIDATION = 3
+SMALLEST_GEPA_BUDGET = 2 * _SMALLEST_VALIDATION + 2 * MINIBATCH
+
+
+@dataclass(frozen=True)
+class GepaBudget:
+    metric_calls: int = AUTO_METRIC_CALLS["light"]
+
+    def __post_init__(self) -> None:
+        if self.metric_calls < SMALLEST_GEPA_BUDGET:
+            raise InputError(
+                f"--max-metric-calls {self.metric_calls} cannot pay for a single proposal. "
+                f"Give at least {SMALLEST_GEPA_BUDGET}; 40 tries several."
+            )
+
+    def validation_size(self, training: int) -> int:
+        """A tenth of the budget, so that validating never crowds out proposing."""
+        return min(training, max(_SMALLEST_VALIDATION, self.metric_calls // 10))
+
+    def can_afford_a_proposal(self, spent: int, training: int) -> bool:
+        """Parent and child each take a minibatch, and a child that wins is validated."""
+        return spent + 2 * MINIBATCH + self.validation_size(training) <= self.metric_calls
+
+    def most_requests(self, training: int) -> tuple[int, int]:
+        """To the candidate and to the teacher, whose key is tried first. An unusable proposal costs one minibatch."""
+        spare = self.metric_calls - 2 * self.validation_size(training) - 2 * MINIBATCH
+        return self.metric_calls, 1 + (1 + spare // MINIBATCH)
+
+
+@dataclass(frozen=True)
+class DemoBudget:
+    optimizer: str = "bootstrap-fewshot"
+    bootstrapped: int = 3
+    labeled: int = 3
+    auto: str = "light"
+
+    def __post_init__(self) -> None:
+        if not self.bootstrapped and not self.labeled:
+            raise InputError(
+                "With both demo limits at 0 the bootstrap stage has no demo. Raise one, or skip the stage."
+            )
+        if not self.bootstrapped and self.searches:
+            raise InputError("miprov2 needs --max-bootstrapped-demos of 1 or more. Raise it, or use bootstrap-fewshot.")
+
+    @property
+    def searches(self) -> bool:
+        """Whether it tries demos and instructions on the candidate itself."""
+        return self.optimizer == "miprov2"
+
+    def most_requests(self, training: int) -> tuple[int, int]:
+        """To the candidate and to the teacher."""
+        if not self.searches:
+            return 0, training if self.bootstrapped else 0
+        candidates = _MIPRO_CANDIDATES[self.auto]
+        trials = int(max(4 * math.log2(candidates), 1.5 * candidates))
+        validation = int(training * 0.8)
+        summaries, proposals = 2, candidates // 2
+        return validation * (1 + trials), training - validation + summaries + proposals
+
+
+@dataclass(frozen=True)
+class RequestOptions:
+    """The flags that say how to ask. None leaves the choice to the provider or the roster."""
+
+    ollama_api_base: str | None
+    temperature: float | None
+    max_tokens: int | None
+    concurrency: int | None
+    timeout: float | None
+    retries: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    candidates: list[Candidate]
+    stages: list[str]  # in the order in which they run
+    gepa: GepaBudget
+    demos: DemoBudget
+    min_baseline: float | None
+    score_teacher: bool
+    requests: RequestOptions = field(repr=False)  # how to ask is no part of what tells one command from another
+
+    @property
+    def needs_teacher(self) -> bool:
+        return self.score_teacher or any(stage != "baseline" for stage in self.stages)

@@ -1,0 +1,1 @@
+"""What is on disk, and the standings that follow from it, as numbers."""

@@ -1,0 +1,124 @@
+"""The run record: everything known about one row of the results file (docs/file_formats.md)."""
+
+from collections import defaultdict
+from datetime import UTC, datetime
+from statistics import fmean
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from grammatike.bakeoff.models.route import Reply, Settings, Usage
+from grammatike.bakeoff.split import Fingerprint
+from grammatike.comparison import Mistake
+
+Outcome = Literal["scored", "unparseable", "empty", "cut off"]
+Key = tuple[str, str, str]  # label, provider, stage
+_EMPTY_IS_NONE = BeforeValidator(lambda value: value or None)
+
+
+class GepaSummary(BaseModel):
+    name: Literal["gepa"] = "gepa"
+    budget: int
+    metric_calls: int
+    validation_size: int
+    proposals: int
+    unusable_proposals: int
+    validation_start: float
+    validation_best: float
+    improved: bool
+
+
+class DemoSummary(BaseModel):
+    name: str
+    max_bootstrapped_demos: int
+    max_labeled_demos: int
+    tried: int
+    verified: int
+    attached: int
+    labeled: int
+    auto: str | None = None  # this and the next two are MIPROv2's
+    validation_best: float | None = None
+    improved: bool = True
+
+
+class ExampleResult(BaseModel):
+    slug: str
+    construction: str
+    outcome: Outcome
+    reply: Reply
+    score: float = 0.0
+    field_score: float = 0.0
+    relation_score: float = 0.0
+    vu_score: float = 0.0
+    verbalunits: str = ""
+    tokengraph: str = ""
+    feedback: str = ""
+    mistakes: list[Mistake] = []
+    findings: list[str] = []
+
+
+class RunRecord(BaseModel):
+    format_version: Literal[1] = 1
+    label: str
+    provider: str
+    model: str
+    family: str
+    tier: str
+    stage: str
+    fingerprint: Fingerprint
+    held_out_name: str
+    held_out_id: str
+    libraries: dict[str, str]
+    finished_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    error: str | None = None
+    unanswered: dict[str, str] = {}
+    settings: Annotated[Settings | None, _EMPTY_IS_NONE] = None
+    elapsed_s: float | None = None
+    usage: Usage = Usage()
+    teacher_model: str | None = None
+    teacher_usage: dict[str, Usage] = {}
+    optimizer: Annotated[GepaSummary | DemoSummary | None, _EMPTY_IS_NONE] = None
+    starting_instructions: str | None = None
+    instructions: str | None = None
+    program: dict[str, Any] | None = None
+    examples: list[ExampleResult] = []
+
+    @property
+    def key(self) -> Key:
+        return self.label, self.provider, self.stage
+
+    def finish(self) -> None:
+        self.finished_at = datetime.now(UTC)
+
+    @property
+    def failed_examples(self) -> list[ExampleResult]:
+        return [example for example in self.examples if example.outcome != "scored"]
+
+    def mean(self, score: str = "score") -> float:
+        return fmean(getattr(example, score) for example in self.examples)
+
+    def by_construction(self) -> dict[str, tuple[float, int]]:
+        """The mean score and the number of sentences."""
+        scores = defaultdict(list)
+        for example in self.examples:
+            scores[example.construction].append(example.score)
+        return {construction: (fmean(values), len(values)) for construction, values in scores.items()}
+
+    def row(self) -> dict[str, str]:
+        """Its cells in the results file."""
+        cells = {name: getattr(self, name) for name in ("label", "provider", "model", "family", "tier", "stage")}
+        if self.error:
+            return cells | {"error": self.error}
+        scores = [example.score for example in self.examples]
+        figures = {"mean": self.mean(), "min": min(scores), "max": max(scores)}
+        figures |= {f"{part}_mean": self.mean(f"{part}_score") for part in ("field", "relation", "vu")}
+        return (
+            cells
+            | {name: f"{value:.4f}" for name, value in figures.items()}
+            | {
+                "n": str(len(scores)),
+                "elapsed_s": f"{self.elapsed_s:.1f}",
+                "n_calls": str(self.usage.calls),
+                "total_cost": f"{self.usage.cost:.10f}".rstrip("0").rstrip(".") if self.usage.cost else "",
+            }
+        )

@@ -1,0 +1,1 @@
+"""Running one stage: the runner, the scoring loop, and what keeps each optimizer honest."""

@@ -1,0 +1,88 @@
+"""What lets only the teacher's fully correct solutions become demos, under either demo optimizer."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import dspy
+from dspy.utils import BaseCallback
+
+from grammatike.bakeoff.models.client import StageFailed
+from grammatike.bakeoff.results.records import DemoSummary
+
+from .dspy_internals import is_solved_by_teacher, without_gold_demos
+from .runner import Progress, Stage
+from .scoring import Metric, asking, fresh_program
+
+
+class DemoSafeguards(BaseCallback):
+    def __init__(self, stage: Stage, metric: Metric, progress: Progress) -> None:
+        self._stage, self._metric, self._progress, self._budget = stage, metric, progress, stage.plan.demos
+        self._verified: set[str] = set()
+        self._best: float | None = None
+        # With no demos of its own, the teacher gets the same prompts under any limits, and its solutions are shared.
+        self.teacher_program = without_gold_demos(fresh_program())
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Keyword arguments for dspy.BootstrapFewShot and dspy.MIPROv2."""
+        return {
+            "metric": self._score,
+            "metric_threshold": 1.0,
+            "teacher_settings": {"lm": self._stage.solver.lm},
+            "max_errors": sys.maxsize,  # an unreadable reply is a wrong answer; real failures are StageFailed
+        }
+
+    def _score(self, gold: dspy.Example, prediction: dspy.Prediction, trace: Any = None) -> float:
+        score = self._metric(gold, prediction).score
+        if trace is not None and score == 1:  # only the teacher's solutions come with a trace
+            self._verified.add(gold.slug)
+        return score
+
+    def on_evaluate_end(self, call_id: str, outputs: Any, exception: Exception | None = None) -> None:
+        if outputs is not None:
+            self._best = max(self._best or 0, outputs.score / 100)
+            self._progress.scored(self._best)
+
+    def review(self, optimized: dspy.Module) -> dspy.Module:
+        """Record which demos were found. Raises if there were none to choose from."""
+        budget, demos, tried = self._budget, optimized.predict.demos, self._stage.solver.asked
+        attached = sum(map(is_solved_by_teacher, demos))
+        summary = self._stage.record.optimizer = DemoSummary(
+            name=budget.optimizer,
+            max_bootstrapped_demos=budget.bootstrapped,
+            max_labeled_demos=budget.labeled,
+            tried=tried,
+            verified=len(self._verified),
+            attached=attached,
+            labeled=len(demos) - attached,
+        )
+        if budget.searches:
+            rewritten = optimized.predict.signature.instructions != self.teacher_program.predict.signature.instructions
+            summary.auto, summary.validation_best, summary.improved = budget.auto, self._best, rewritten or bool(demos)
+        if not demos and not (budget.searches and (self._verified or budget.labeled)):
+            raise StageFailed(
+                f"no demo: none of the teacher's {tried} solutions was fully correct. "
+                "Set a stronger REFLECTION_MODEL, delete teacher_solutions.jsonl to have it try again, "
+                "or allow gold demos with --max-labeled-demos."
+            )
+        return optimized
+
+
+@contextmanager
+def demo_safeguards(stage: Stage, metric: Metric) -> Iterator[DemoSafeguards]:
+    budget = stage.plan.demos
+    to_candidate, to_teacher = budget.most_requests(len(stage.training))
+    busiest = stage.candidate if budget.searches else stage.solver
+    with stage.progress(budget.optimizer, to_candidate or to_teacher) as progress:
+        busiest.on_answer = progress.advance
+        safeguards = DemoSafeguards(stage, metric, progress)
+        try:
+            with asking(busiest.lm, callbacks=[safeguards]):
+                yield safeguards
+        except dspy.AdapterParseError:
+            stage.adviser.forget(last=1)
+            raise StageFailed(
+                "teacher: its proposal was cut off or unreadable. Run this again, or set a stronger REFLECTION_MODEL."
+            ) from None

@@ -1,0 +1,1 @@
+"""What people read: the console, verdicts in words, and the HTML report."""

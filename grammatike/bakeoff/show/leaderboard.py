@@ -1,0 +1,45 @@
+"""The leaderboard, for the console."""
+
+from collections.abc import Iterator
+
+from grammatike.bakeoff.results.standings import Board, Leaderboard
+
+from .verdicts import columns, differences, headline
+
+
+def leaderboard_lines(leaderboard: Leaderboard) -> Iterator[str]:
+    for board in leaderboard.boards:
+        if board is leaderboard.boards[0]:
+            yield f"\nLeaderboard, on {board.held_out_name}"
+        else:
+            yield f"\nNot comparable with the rows above: scored with different {differences(leaderboard, board)}"
+        yield from _board_lines(board)
+    if leaderboard.unrecorded:
+        yield "\nRows with no run record, so with no interval and no comparison"
+        yield from _aligned([[*row.key, row["mean"]] for row in leaderboard.unrecorded])
+    if leaderboard.unscored:
+        yield "\nRows with no scores"
+        yield from _aligned([[*row.key, row["error"][:90]] for row in leaderboard.unscored])
+    if leaderboard.boards:
+        yield ""
+        yield from headline(leaderboard)
+
+
+def _board_lines(board: Board) -> Iterator[str]:
+    used = columns(board)
+    header = ["label", "provider", "stage", *(column.title for column in used)]
+    rows = [[*standing.record.key, *(column.cell(standing) for column in used)] for standing in board.standings]
+    yield from _aligned([header, *rows])
+    if board.floor is not None:
+        yield f"  The floor is {board.floor:.3f}: what echoing the tokens with no analysis scores."
+    if any(standing.gain and standing.gain.kind == "undecided" for standing in board.standings):
+        yield "  A gain marked ? could be chance."
+
+
+def _aligned(rows: list[list[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield (
+            "  "
+            + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).replace("\n", " ").rstrip()
+        )

@@ -1,0 +1,82 @@
+"""What the console says about a finished stage, and about those that are left."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from grammatike.bakeoff.models.route import Usage
+from grammatike.bakeoff.results.records import DemoSummary, GepaSummary, RunRecord
+from grammatike.bakeoff.results.store import Store
+from grammatike.bakeoff.roster import TEACHER
+
+
+def stage_summary(record: RunRecord) -> list[str]:
+    lines = list(optimizer_notes(record))
+    if record.error:
+        lines += [f"{slug}: {reason}" for slug, reason in record.unanswered.items()]
+        lines.append(f"NO SCORES: {record.error}")
+    else:
+        lines += _scores(record)
+    if record.usage.calls:
+        resumed = f" ({record.usage.reused} kept from an earlier, unfinished run)" if record.usage.reused else ""
+        lines.append(f"{record.elapsed_s:.1f} s; candidate: {_spending(record.usage)}{resumed}")
+    for role, usage in record.teacher_usage.items():
+        if usage.calls or usage.reused:
+            reused = f" ({usage.reused} kept from before)" if usage.reused else ""
+            lines.append(f"teacher, for {role}: {_spending(usage)}{reused}")
+    return [f"  {line}" for line in lines]
+
+
+def optimizer_notes(record: RunRecord) -> Iterator[str]:
+    summary = record.optimizer
+    if isinstance(summary, GepaSummary):
+        dropped = f" ({count} more were cut off or unreadable)" if (count := summary.unusable_proposals) else ""
+        yield (
+            f"GEPA tried {summary.proposals} proposals{dropped} in {summary.metric_calls} of {summary.budget} metric "
+            f"calls. On {summary.validation_size} training sentences the score went from "
+            f"{summary.validation_start:.3f} to {summary.validation_best:.3f}."
+        )
+        if summary.validation_best == 1:
+            yield "It stopped there, since nothing can beat a perfect score."
+        if not summary.improved:
+            yield "No proposal beat the starting instructions, so this row scores them unchanged."
+    elif isinstance(summary, DemoSummary):
+        yield (
+            f"Teacher's solutions: {summary.tried} tried, {summary.verified} verified, {summary.attached} attached, "
+            f"beside {summary.labeled} demos from the gold set."
+        )
+        if not summary.improved:
+            yield "No trial beat the starting prompt, so this row scores it unchanged."
+
+
+def _scores(record: RunRecord) -> Iterator[str]:
+    yield "mean {mean}  field_mean {field_mean}  relation_mean {relation_mean}  vu_mean {vu_mean}".format(
+        **record.row()
+    )
+    for construction, (mean, count) in record.by_construction().items():
+        yield f"  {construction:<28}{mean:.3f}" + (f"  ({count} sentences)" if count > 1 else "")
+    if failed := record.failed_examples:
+        yield f"{len(failed)} of {len(record.examples)} replies failed, and each counts as 0:"
+        yield from (f"  {example.slug}: {example.outcome}: {example.feedback}" for example in failed)
+
+
+def _spending(usage: Usage) -> str:
+    return f"{usage.calls} requests" + (f", ${usage.cost:.4f}" if usage.cost else "")
+
+
+def what_was_saved(record: RunRecord, store: Store) -> Iterator[str]:
+    if record.program:
+        yield f"  saved {store.program_path(record)}"
+    elif record.error and (row := store.results_at_start.find(record.key)) and row.has_scores:
+        yield "  The scores recorded earlier for this row are kept."
+
+
+def stages_left(records: Sequence[RunRecord]) -> Iterator[str]:
+    """How to run only what failed, if something else did not."""
+    left = defaultdict(list)
+    for record in records:
+        if record.error:
+            left[record.label, record.provider].append(record.stage)
+    if left and not all(record.error for record in records):
+        yield "\nThe same command would pay for the finished stages again. To run only the rest, narrow it to:"
+        for (label, provider), stages in left.items():
+            yield "  --only-teacher" if provider == TEACHER else f"  {label}: --stages {' '.join(stages)}"

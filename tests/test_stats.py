@@ -1,0 +1,52 @@
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy import stats
+
+from grammatike.bakeoff.stats import Verdict, compare, mean_interval, t_quantile
+
+from .simulation import MODELS, rates
+
+score = st.integers(0, 1000).map(lambda value: value / 1000)
+
+
+@pytest.mark.parametrize("degrees", [5, 9, 10, 30, 299, 5000])
+def test_quantiles_agree_with_scipy(degrees):
+    assert t_quantile(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), abs=5e-4)
+
+
+@given(st.lists(score, min_size=6, max_size=30))
+def test_intervals_agree_with_scipy(scores):
+    assume(len(set(scores)) > 1)
+    low = stats.ttest_1samp([*scores, 0], 0).confidence_interval().low
+    high = stats.ttest_1samp([*scores, 1], 0).confidence_interval().high
+    assert mean_interval(scores) == pytest.approx((max(0, low), min(1, high)), abs=1e-4)
+
+
+@given(st.lists(st.tuples(score, score), min_size=6, max_size=30), st.floats(0.3, 1))
+def test_ranking_agrees_with_scipys_paired_test(pairs, scale):
+    first, second = [a for a, _ in pairs], [b * scale for _, b in pairs]
+    assume(len({round(a - b, 6) for a, b in zip(first, second, strict=True)}) > 1)
+    p = stats.ttest_rel(first, second).pvalue
+    assume(abs(p - 0.05) > 1e-3)
+    assert (compare(first, second).kind != "undecided") == (p < 0.05)
+
+
+def test_verdicts():
+    hard_and_easy = [0.2, 0.9] * 5
+    assert compare([score + 0.05 for score in hard_and_easy], hard_and_easy).kind == "ahead", (
+        "pairing sees through the spread"
+    )
+    assert compare([0.7, 0.8] * 5, [1] * 10, margin=0.05) == Verdict("behind", pytest.approx(-0.25))
+    assert compare([1] * 10, [1] * 10, margin=0.05) == Verdict("undecided", 0, 80)
+    assert compare([0.98] * 300, [1] * 300, margin=0.05).kind == "as good"
+    assert compare([0.5] * 10, [0.5] * 10) == Verdict("undecided", 0, None)
+    assert (compare([0] * 5, [1] * 5).kind, mean_interval([1] * 5)) == ("undecided", None)
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_at_ten_sentences_intervals_cover_and_verdicts_seldom_err(model):
+    coverage, called_different, called_as_good = rates(model, size=10, trials=1000)
+    assert coverage >= 0.95
+    assert called_different <= 0.07
+    assert called_as_good <= 0.035
