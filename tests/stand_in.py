@@ -111,6 +111,7 @@ class StandIn(ThreadingHTTPServer):
             return reply
         written = request.body["max_tokens"] if isinstance(reply, CutOff) else self.count_tokens(reply)
         usage = {"prompt_tokens": self.count_tokens(request.text), "completion_tokens": written}
+        usage["total_tokens"] = sum(usage.values())
         message = {"role": "assistant", "content": reply}
         choice = {"index": 0, "message": message, "finish_reason": "length" if isinstance(reply, CutOff) else "stop"}
         return Http(200, {"id": "1", "model": request.model, "choices": [choice], "usage": usage | {"cost": self.cost}})

@@ -13,9 +13,10 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageSystem, ChatMessageUser
 from inspect_ai.scorer import Score, mean, scorer
 
-from grammatike import syntax_metric
+from grammatike import GOLD_EXAMPLES, syntax_metric
 from grammatike.replies import read_reply
-from tests.fixtures.gold_examples import BY_SLUG
+
+BY_SLUG = {example.slug: example for example in GOLD_EXAMPLES}
 
 
 @scorer(metrics=[mean()])
@@ -44,6 +45,7 @@ def main(models, at_once, connections):
         max_tokens=1600,
         display="none",
     )
+    assert [log.error for log in logs] == [None] * models, logs[0].error.traceback
     assert [log.results.scores[0].metrics["mean"].value > 0.5 for log in logs] == [True] * models
 
 

@@ -8,8 +8,12 @@ import sys
 
 import dspy
 
-from grammatike import SyntaxAnalysis, Token, TokenAnalysis, VerbalExpression, syntax_metric
-from tests.fixtures.gold_examples import HELD_OUT, TRAINING
+from grammatike import GOLD_EXAMPLES, SyntaxAnalysis, Token, TokenAnalysis, VerbalExpression, syntax_metric
+
+HELD_OUT, TRAINING = (
+    GOLD_EXAMPLES[:10],
+    GOLD_EXAMPLES[10:],
+)  # not from the script, whose imports a peer need not pay for
 
 
 class NestedAnalysis(dspy.Signature):

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import dspy
-from dspy.teleprompt.gepa import InstructionProposer
 
 from grammatike.bakeoff.models.client import StageFailed
 from grammatike.bakeoff.models.engine import Engine
@@ -28,11 +27,13 @@ _FORMAT_FEEDBACK = (
 )
 
 
-class _Proposer(InstructionProposer):
+class _Proposer:
     """DSPy's proposer, except that a cut-off or unreadable proposal is dropped and counted."""
 
     def __init__(self, teacher: Engine) -> None:
-        super().__init__(additional_instructions=_GUIDANCE)
+        from dspy.teleprompt.gepa import InstructionProposer  # with it come all of DSPy's optimizers
+
+        self._propose = InstructionProposer(additional_instructions=_GUIDANCE)
         self._teacher = teacher
         self.usable = self.unusable = self._unusable_in_a_row = 0
 
@@ -41,7 +42,7 @@ class _Proposer(InstructionProposer):
             for example in filter(is_format_failure, examples):
                 example["Feedback"] = _FORMAT_FEEDBACK  # DSPy's own repeats the whole prompt
         try:
-            proposal = super().__call__(candidate, reflective_dataset, components_to_update)
+            proposal = self._propose(candidate, reflective_dataset, components_to_update)
         except (dspy.AdapterParseError, ValueError):
             proposal = None
         if proposal is None or self._teacher.last_reply.cut_off:  # the JSON reader would repair a cut-off one
