@@ -236,7 +236,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="gold examples fill the demos up to this total (default: 3)")
 
     add = parser.add_argument_group("requests").add_argument
-    add("--ollama-api-base", metavar="URL", help="default: OLLAMA_API_BASE, or else http://localhost:11434")
+    add("--ollama-api-base", metavar="URL", help="default: OLLAMA_API_BASE, OLLAMA_HOST, or http://localhost:11434")
     add("--temperature", type=between(float, 0, 2), metavar="T", help="default: 0, or what the model's maker advises")
     add("--max-tokens", type=between(int, 1), metavar="N",
         help="a candidate's output limit (default: ample for an answer, and 16,384 more if it may think)")
@@ -244,7 +244,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="requests at once to one model (default: 24 hosted, 1 for Ollama)")
     add("--jobs", type=between(int, 1), default=1, metavar="N", help="hosted candidates at once (default: 1)")
     add("--timeout", type=between(float, 0.1, 86_400), metavar="SECONDS",
-        help="for one reply (default: 600 hosted, 3600 for Ollama)")
+        help="for one reply (default: 3600, and 600 of silence from a hosted model)")
     add("--retries", type=between(int, 0, 100), default=5, metavar="N",
         help="after a time-out or a server's error; a rate limit gets two more (default: 5)")
 
@@ -299,7 +299,7 @@ def run_command(args: argparse.Namespace, console: Console) -> bool:
         console.say(*split.notes, f"Scoring on {split.name}, into {store.csv_path}.")
         if args.dry_run:
             store.check(split, plan.candidates)
-            console.say(*describe_plan(plan, split))
+            console.say(*describe_plan(plan, split, store.pins))
             return True
         all_scored = run_bakeoff(Runner(plan, split, store), args.jobs, console)
     merged = merge_rows(store, console)

@@ -11,6 +11,7 @@ from .spelling import lemma_key, letters
 
 METRIC_VERSION = 1  # raise it whenever any answer could score differently: it is part of each result's fingerprint
 FIELD_WEIGHT, RELATION_WEIGHT, VU_WEIGHT = 0.2, 0.5, 0.3
+MOST_INVENTED_NAMED = 30  # all of them cost, but a runaway reply can have thousands
 
 Aspect = Literal["row", "tokentype", "lemma", "verbalunitid", "relation", "syntactic_type", "semantic_type"]
 
@@ -74,8 +75,10 @@ class Comparison:
         }
         self.mistakes = [
             *(mistake for row in gold.tokengraph for mistake in self._check_row(row, paired.get(row.id))),
-            *map(self._charge_invented, invented),
-            *self._check_units(gold.verbalunits, answer.verbalunits),
+            *list(map(self._charge_invented, invented))[:MOST_INVENTED_NAMED],
+            *list(self._check_units(gold.verbalunits, answer.verbalunits))[
+                : 2 * len(gold.verbalunits) + MOST_INVENTED_NAMED
+            ],
         ]
 
     @property

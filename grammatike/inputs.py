@@ -24,4 +24,4 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
 def read_text(path: Path, limit_mb: int) -> str:
     """The text of a file saved as UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
     data = read_bytes(path, limit_mb)
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "" if data else ""

@@ -69,7 +69,7 @@ class TokenAnalysis(Row):
     @property
     def name(self) -> str:
         """How messages refer to this row."""
-        return f"{self.token or self.tokentype or 'row'} ({self.id})"
+        return f"{(self.token or self.tokentype or 'row')[:40]} ({self.id[:20]})"
 
 
 class Analysis(Protocol):

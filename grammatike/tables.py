@@ -10,6 +10,7 @@ from .scheme import Row, Token, TokenAnalysis, VerbalExpression
 
 R = TypeVar("R", bound=Row)
 
+LONGEST_CELL = 200  # messages quote cells, some of them many times
 _EMPTY = {"", "-", "–", "—", "_", "null", "none", "n/a"}
 _MARKDOWN_RULE = re.compile(r"[\s|:+=-]*")
 _BULLET = re.compile(r"^(?:[-*•>]|\d+\.)\s+(?=[|tT`*])")
@@ -30,7 +31,10 @@ def read_row(row_type: type[R], cells: list[str]) -> R:
     # Surplus cells stay in the last column, where they spoil that cell and nothing else.
     overflow = "|".join(cell for cell in cells[last:] if cell.lower() not in _EMPTY)
     filled = zip(columns, [*cells[:last], overflow], strict=False)
-    return row_type(**{column: cell for column, cell in filled if cell.lower() not in _EMPTY} | {"id": cells[0] or "?"})
+    return row_type(
+        **{column: cell[:LONGEST_CELL] for column, cell in filled if cell.lower() not in _EMPTY}
+        | {"id": cells[0][:LONGEST_CELL] or "?"}
+    )
 
 
 def read_table(row_type: type[R], text: str) -> list[R]:

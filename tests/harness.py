@@ -39,6 +39,7 @@ class Bakeoff:
         (folder / ".env").touch()  # or a developer's own, beside the script, would be read
         self.env = {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
             "PYTHONUTF8": "1",
+            "HF_HOME": str(folder / "hub"),  # or a developer's saved login would be read
             "HUGGINGFACE_API_BASE": candidate_url,
             "HUGGINGFACE_API_KEY": HF_KEY,
             "OLLAMA_API_BASE": candidate_url,
@@ -91,6 +92,12 @@ def finish(process, status=0):
     assert process.returncode == status, output
     assert not any(text in output for text in ("Traceback", HF_KEY, TEACHER_KEY)), output
     return output
+
+
+def has_no_scores(row):
+    return row["error"] and not any(
+        row[name] for name in ("n", "mean", "min", "max", "field_mean", "relation_mean", "vu_mean")
+    )
 
 
 def wait_until(condition):

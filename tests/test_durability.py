@@ -8,9 +8,11 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from grammatike.bakeoff.models.client import Client
+from grammatike.bakeoff.models.connect import connect_teacher
 from grammatike.bakeoff.models.engine import Engine
 from grammatike.bakeoff.models.journal import Journal
-from grammatike.bakeoff.models.route import Reply
+from grammatike.bakeoff.models.route import Question, Reply, Route, Settings
+from grammatike.bakeoff.plan import RequestOptions
 from grammatike.bakeoff.roster import Candidate
 from model_bakeoff import CANDIDATES
 
@@ -114,17 +116,34 @@ def test_jobs_change_no_result(bakeoff, server):
 def test_a_request_still_in_flight_is_not_sent_again(tmp_path):
     sent = []
 
-    class SlowRoute:
-        def ask(self, messages):
-            sent.append(messages)
-            time.sleep(0.2)
-            return Reply("once")
+    class SlowRoute(Route):
+        def prepare(self):
+            return Settings(model="a", max_tokens=9)
 
-    model = Client(Candidate("a", "ollama", "ollama_chat/a"), SlowRoute(), concurrency=8, retries=0)
-    engine = Engine(model, Journal(tmp_path / "journal"))
+        def ask(self, question, transcript):
+            sent.append(question)
+            time.sleep(0.2)
+            transcript.add("once")
+            return Reply()
+
+    client = Client(Candidate("a", "ollama", "ollama_chat/a"), SlowRoute(), "here", concurrency=8, retries=0)
+    client.prepare(0)
+    engine = Engine(client, Journal(tmp_path / "journal"))
     with ThreadPoolExecutor(8) as pool:
-        replies = list(pool.map(engine.ask, [[{"role": "user", "content": "same"}]] * 8))
+        replies = list(pool.map(engine.ask, [Question([{"role": "user", "content": "same"}])] * 8))
     assert ([reply.text for reply in replies], len(sent), engine.usage().calls) == (["once"] * 8, 1, 1)
+
+
+def test_a_rollout_id_gets_an_answer_of_its_own(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("MODEL", "openai/teacher")
+    monkeypatch.setenv("API_BASE", server.url)
+    server.respond = lambda request: "OK"
+    client = connect_teacher(RequestOptions(None, None, None, None, None, 0), tmp_path / "pins")
+    client.prepare(0)
+    lm = Engine(client, Journal(tmp_path / "journal")).lm
+    for rollout in 1, 2, 1:
+        lm.copy(rollout_id=rollout)("Hello")
+    assert len(server.requests) == 2
 
 
 def test_a_torn_line_in_a_journal_costs_only_that_answer(tmp_path):

@@ -11,12 +11,12 @@ from contextlib import suppress
 import pytest
 
 from grammatike.bakeoff.models.client import Throttle
-from grammatike.bakeoff.models.route import Hiccup
+from grammatike.bakeoff.models.failures import Hiccup
 from grammatike.data.gold_file import write_gold
 
 from .fixtures.gold_examples import HELD_OUT
 from .fixtures.made_up_sentences import made_up_sentences
-from .harness import BASELINE, HF_KEY, OLLAMA, ONE, closed_port_url, finish, wait_until
+from .harness import BASELINE, HF_KEY, OLLAMA, ONE, closed_port_url, finish, has_no_scores, wait_until
 from .personas import perfect, teach_personas
 from .stand_in import DROP, Http
 
@@ -29,12 +29,6 @@ HICCUPS = {
     "a reply with no ending": lambda: Http(200, {"choices": [{"message": {"content": "<plan>"}}]}),
     "a 200 that is no reply": lambda: Http(200, {"choices": []}),
 }
-
-
-def has_no_scores(row):
-    return row["error"] and not any(
-        row[name] for name in ("n", "mean", "min", "max", "field_mean", "relation_mean", "vu_mean")
-    )
 
 
 @pytest.mark.parametrize("hiccup", HICCUPS.values(), ids=HICCUPS)

@@ -1,5 +1,6 @@
 """The gepa and bootstrap stages, through the script."""
 
+import itertools
 import json
 import re
 import time
@@ -14,7 +15,7 @@ from . import personas
 from .fixtures.gold_examples import HELD_OUT, TRAINING
 from .harness import BASELINE, HF_KEY, OLLAMA, ONE, TEACHER_KEY
 from .personas import HINT
-from .stand_in import CutOff, Http
+from .stand_in import CutOff, Http, Stream, delta
 
 GEPA = f"{ONE} --stages gepa --max-metric-calls 40"
 BOOTSTRAP = f"{ONE} --stages bootstrap"
@@ -119,6 +120,59 @@ def test_a_teacher_that_turns_unreadable_stops_gepa_promptly(bakeoff, server, te
     teacher.respond = lambda request: personas.teacher(request) if len(teacher.requests) <= 2 else "Sorry."
     assert "cut off or unreadable" in bakeoff.run(f"{ONE} --stages gepa", status=1)
     assert (len(teacher.requests), bakeoff.row("gepa")["mean"]) == (5, "")
+
+
+def proposing(*proposals):
+    """A teacher whose first proposal is its usual one, and whose later ones are these, in turn."""
+    later = itertools.chain([None], itertools.cycle(proposals))
+
+    def respond(request):
+        usual = personas.teacher(request)
+        if "_instruction" not in request.text or (proposal := next(later)) is None:
+            return usual
+        return (
+            usual.replace(HINT, json.dumps(f"{HINT} {HINT} {proposal}", ensure_ascii=False)[1:-1])
+            if isinstance(proposal, str)
+            else proposal
+        )
+
+    return respond
+
+
+PASTED = " ".join(str(example.tokengraph) for example in TRAINING[:3])
+REFUSED = Stream([delta(None, "content_filter")])
+
+
+@pytest.mark.parametrize(("flags", "stage"), [(GEPA, "gepa"), (MIPRO, "bootstrap")])
+@pytest.mark.parametrize(
+    ("proposal", "reason"),
+    [("Verbosity.", "too long for the candidate"), (PASTED, "quoting several"), (REFUSED, "withheld by its filter")],
+    ids=["too long", "answers pasted in", "refused"],
+)
+def test_an_unfit_proposal_is_dropped_and_the_winner_kept(bakeoff, server, teacher, flags, stage, proposal, reason):
+    teacher.respond, too_long = proposing(proposal), Http(400, "the request exceeds the available context size")
+    server.respond = lambda request: too_long if "Verbosity." in request.text else personas.learner(request)
+    assert f"of the teacher's proposals: {reason}" in bakeoff.run(flags)
+    record = bakeoff.record(stage)
+    assert record["optimizer"]["improved"] and record["instructions"].count(HINT) <= 1
+
+
+def test_a_sentence_that_the_teacher_refuses_is_passed_over(bakeoff, teacher):
+    touchy = TRAINING[0].passage, HELD_OUT[0].passage
+    teacher.respond = lambda request: REFUSED if request.passage in touchy else personas.teacher(request)
+    output = bakeoff.run(f"{BOOTSTRAP} --score-teacher")
+    assert "4 tried, 3 verified" in output and "refused 1 of the training" in output
+    assert f"{HELD_OUT[0].slug}: refused" in output and "Too many" not in output
+
+
+@pytest.mark.parametrize("takes_temperature", [True, False])
+def test_mipros_temperature_and_rollouts_reach_the_teacher(bakeoff, teacher, takes_temperature):
+    if not takes_temperature:
+        refusal = Http(400, "`temperature` is deprecated for this model.")
+        teacher.respond = lambda request: refusal if "temperature" in request.body else personas.teacher(request)
+    bakeoff.run(MIPRO)
+    proposals = [request.body.get("temperature") for request in teacher.requests if "basic_instruction" in request.text]
+    assert proposals == [1.0 if takes_temperature else None] * 3
 
 
 def test_a_teachers_empty_replies_are_an_outage_and_are_not_kept(bakeoff, teacher):
@@ -249,13 +303,25 @@ def test_the_threshold_uses_this_runs_baseline_or_the_recorded_one_of_the_same_m
         ),
         ({"REFLECTION_MODEL": "ollama_chat/gpt-oss:20b", "OLLAMA_API_BASE": "URL"}, "/api/chat", "gpt-oss:20b", None),
         (
-            {"API_BASE": None, "MODEL": "groq/native", "GROQ_API_BASE": "URL/v1"},
+            {
+                "API_BASE": None,
+                "API_KEY": None,
+                "MODEL": "groq/native",
+                "GROQ_API_BASE": "URL/v1",
+                "GROQ_API_KEY": TEACHER_KEY,
+            },
             "/v1/chat/completions",
             "native",
             TEACHER_KEY,
         ),
         (
-            {"API_BASE": None, "MODEL": "lm_studio/other", "LM_STUDIO_API_BASE": "URL/v1"},
+            {
+                "API_BASE": None,
+                "API_KEY": None,
+                "MODEL": "lm_studio/other",
+                "LM_STUDIO_API_BASE": "URL/v1",
+                "LM_STUDIO_API_KEY": TEACHER_KEY,
+            },
             "/v1/chat/completions",
             "other",
             TEACHER_KEY,
@@ -267,42 +333,6 @@ def test_the_teachers_route_and_key(bakeoff, teacher, settings, path, model, key
     bakeoff.run(BOOTSTRAP, **{name: value and value.replace("URL", teacher.url) for name, value in settings.items()})
     assert [(request.path, request.model, request.key) for request in teacher.requests] == [(path, model, key)] * 3
     assert not any("reasoning_effort" in request.body for request in teacher.requests)
-
-
-def test_a_teacher_on_anthropics_own_api(bakeoff, teacher):
-    def messages_api(request):
-        teacher.requests.append(request)
-        if request.key != TEACHER_KEY:
-            return Http(
-                401, {"type": "error", "error": {"type": "authentication_error", "message": "invalid x-api-key"}}
-            )
-        passage = re.search("<passage>\n(.*)\n", request.messages[-1]["content"][0]["text"])[1]
-        gold = personas.KNOWN[passage]
-        content = [{"type": "text", "text": personas.reply_text(gold.verbalunits, gold.tokengraph)}]
-        usage = {
-            "input_tokens": 2000,
-            "output_tokens": 300,
-            "cache_read_input_tokens": 0,
-            "cache_creation_input_tokens": 0,
-        }
-        return Http(
-            200,
-            {
-                "id": "1",
-                "role": "assistant",
-                "model": request.model,
-                "content": content,
-                "stop_reason": "end_turn",
-                "usage": usage,
-            },
-        )
-
-    teacher.route = messages_api
-    settings = {"MODEL": "anthropic/claude-opus-5", "API_BASE": None, "ANTHROPIC_API_BASE": teacher.url}
-    assert "teacher: the key was refused" in bakeoff.run(BOOTSTRAP, status=1, API_KEY="wrong-key", **settings)
-    assert "3 verified" in bakeoff.run(BOOTSTRAP, **settings)
-    assert set(teacher.requests[-1].body) <= {"model", "messages", "system", "max_tokens", "stream"}
-    assert bakeoff.record("bootstrap")["teacher_usage"]["solutions"]["cost"] > 0
 
 
 def test_a_dry_run_names_what_is_missing_and_touches_nothing(bakeoff, server, teacher):

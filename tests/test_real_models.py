@@ -1,4 +1,4 @@
-"""Short runs of real models. .ci/run sets both variables; docs/development.md says how to do so by hand."""
+"""Short runs of real models. .ci/run sets the variables; docs/development.md says how to do so by hand."""
 
 import os
 
@@ -8,11 +8,13 @@ import pytest
 from .harness import OLLAMA
 
 OLLAMA_URL = os.environ.get("TEST_OLLAMA_URL")
+LLAMA_CPP_URL = os.environ.get("TEST_LLAMA_CPP_URL")
 WEIGHTS = os.environ.get("TEST_WEIGHTS")
 SHORT = "--label tiny --limit 2 --max-tokens 16 --out model_bakeoff_results.csv"
 ON_OLLAMA = f"--provider ollama --model smollm2-test {SHORT}"
 
 needs_ollama = pytest.mark.skipif(not OLLAMA_URL, reason="TEST_OLLAMA_URL names no Ollama server")
+needs_llama_cpp = pytest.mark.skipif(not LLAMA_CPP_URL, reason="TEST_LLAMA_CPP_URL names no llama-server")
 needs_weights = pytest.mark.skipif(not WEIGHTS, reason="TEST_WEIGHTS names no model folder")
 
 
@@ -42,6 +44,28 @@ def test_ollama_without_the_model(bakeoff):
     assert "ollama pull no-such-model" in bakeoff.run(
         OLLAMA.replace("--candidates", "--model no-such-model --label"), status=1, OLLAMA_API_BASE=OLLAMA_URL
     )
+
+
+@needs_llama_cpp
+def test_the_hosted_route_streams_from_a_real_server(bakeoff):
+    bakeoff.run(
+        f"--model HuggingFaceTB/SmolLM2-135M-Instruct {SHORT} --stages baseline", HUGGINGFACE_API_BASE=LLAMA_CPP_URL
+    )
+    record = bakeoff.record(label="tiny")
+    assert_really_answered(record)
+    assert "smollm2" in record["serving"]["model"].lower()
+
+
+@needs_llama_cpp
+@pytest.mark.parametrize(
+    ("flags", "error"),
+    [
+        ("--candidates llama-3.1-8b --limit 1 --stages baseline", "another model answered"),
+        (f"--model SmolLM2-135M {SHORT} --stages bootstrap --max-labeled-demos 22", "cannot hold this prompt"),
+    ],
+)
+def test_a_real_server_is_not_scored_as_another_model_or_on_a_cut_prompt(bakeoff, flags, error):
+    assert error in bakeoff.run(flags, status=1, HUGGINGFACE_API_BASE=LLAMA_CPP_URL)
 
 
 @needs_weights

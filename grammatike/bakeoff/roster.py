@@ -15,6 +15,7 @@ _ENTRY_TYPES: dict[str, Any] = {
     **dict.fromkeys(("label", "model", "ollama_model", "family", "tier", "api_key_env", "api_base_env"), str),
     "temperature": int | float,
     "thinks": bool,
+    "price": tuple | list,
 }
 
 
@@ -29,6 +30,8 @@ class Candidate:
     thinks: bool | None = None  # None: not known
     api_key_env: str | None = None
     api_base_env: str | None = None
+    price: tuple[float, float] | None = None  # dollars for a million tokens, read and written
+    ollama_tag: str | None = None
 
     @property
     def model_id(self) -> str:
@@ -48,7 +51,7 @@ def select_candidates(
     if model is not None:
         if labels:
             raise InputError("--candidates picks from the roster and --model names a model outside it: give only one.")
-        return [_candidate({"label": label, "model": model, "ollama_model": model}, provider)]
+        return [_candidate({"label": label, "ollama_model" if provider == "ollama" else "model": model}, provider)]
     entries = {entry.get("label"): entry for entry in roster}
     if len(entries) != len(roster):
         raise InputError("Two entries of CANDIDATES share a label. Rename one.")
@@ -75,7 +78,11 @@ def _candidate(entry: Mapping[str, Any], provider: str) -> Candidate:
     name = entry[model_key].removeprefix("huggingface/") if provider == "embedded" else entry[model_key]
     given = {key: value for key, value in entry.items() if value is not None and key != "ollama_model"}
     given |= {"label": _checked_label(entry["label"]), "model": _model_string(name, provider)}
-    return Candidate(provider=provider, **given)
+    if (price := given.get("price")) is not None:
+        if len(price) != 2 or not all(isinstance(dollars, int | float) and dollars >= 0 for dollars in price):
+            raise InputError(f"In CANDIDATES, price={price!r} must be two numbers, like (0.2, 0.6).")
+        given["price"] = tuple(price)
+    return Candidate(provider=provider, ollama_tag=entry.get("ollama_model"), **given)
 
 
 def _checked_label(label: str) -> str:

@@ -155,7 +155,9 @@ def ollama():
         return
 
     def relay(request):
-        response = httpx.request("POST" if request.body else "GET", url + request.path, json=request.body, timeout=3600)
+        response = httpx.request(
+            "POST" if request.body else "GET", url + request.path, json=request.body | {"stream": False}, timeout=3600
+        )
         replies.extend([response.json()] if request.path == "/api/chat" else [])
         return Http(response.status_code, response.json())
 

@@ -13,7 +13,7 @@ from grammatike import GOLD_EXAMPLES, SyntaxAnalysis, Token, TokenAnalysis, Verb
 HELD_OUT, TRAINING = (
     GOLD_EXAMPLES[:10],
     GOLD_EXAMPLES[10:],
-)  # not from the script, whose imports a peer need not pay for
+)  # a peer need not pay for the script's imports
 
 
 class NestedAnalysis(dspy.Signature):

@@ -3,34 +3,51 @@
 import random
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
 from grammatike.bakeoff.roster import TEACHER, Candidate
 
-from .route import Hiccup, Messages, Refusal, Reply, Route, Settings, Unreachable
+from .failures import (
+    ColdStart,
+    GaveUp,
+    Hiccup,
+    ModelFault,
+    NotAsked,
+    Overflow,
+    Refusal,
+    StageFailed,
+    TooLong,
+    Unreachable,
+    Withheld,
+)
+from .prices import listed_price
+from .providers.limits import SHORTEST_ANSWER_TOKENS
+from .route import Price, Question, Reply, Route, Serving, Settings
+from .secrets import redact_reply
+from .transcript import Transcript
 
 T = TypeVar("T")
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 30.0
 EXTRA_RATE_LIMIT_RETRIES = 2  # with the default of five, enough to outlast a limit by the minute
+COLD_START_RETRIES = 25  # about ten minutes
+ANSWERS_KEEP = 7 * 24 * 3600  # seconds; after that, a hosted model may have changed
+_SPARE_ROWS = 20  # a table has a row for each line of the token list, and some for implied words
 
 
-class StageFailed(BaseException):
-    """The stage can have no true score.
+class Watcher:
+    """Is told how a stage is getting on. This one tells nobody."""
 
-    Not an Exception, because DSPy's optimizers catch those, score them 0 and carry on.
-    """
+    def answered(self) -> None: ...
 
+    def heard(self, text: str) -> None: ...
 
-class GaveUp(StageFailed):
-    """One request failed at every attempt. Unlike a refusal, that is news about its own sentence."""
+    def waiting(self, reason: str) -> None: ...
 
-
-class NotAsked(StageFailed):
-    """Another request's failure has already stopped the stage."""
+    def scored(self, score: float) -> None: ...
 
 
 class Throttle:
@@ -66,10 +83,11 @@ class Throttle:
 class Client:
     """A candidate or the teacher, for the length of a run."""
 
-    def __init__(self, candidate: Candidate, route: Route, concurrency: int, retries: int) -> None:
-        self.candidate, self.concurrency = candidate, concurrency
-        self.settings: Settings | None = None
-        self._route, self._retries = route, retries
+    settings: Settings  # once prepared
+
+    def __init__(self, candidate: Candidate, route: Route, address: str, concurrency: int, retries: int) -> None:
+        self.candidate, self.route, self.address, self.concurrency = candidate, route, address, concurrency
+        self._retries, self._is_teacher = retries, candidate.provider == TEACHER
         self._throttle = Throttle(concurrency)
         self._preparing = threading.Lock()
         self._answers = 0
@@ -80,31 +98,72 @@ class Client:
         with self._preparing:
             if self._lasting_failure:
                 raise StageFailed(self._lasting_failure)
-            if self.settings is None:
-                self.settings = self._persist(lambda: self._route.prepare(prompt_tokens), threading.Event())
+            if not hasattr(self, "settings"):
+                self.settings = self._persist(self.route.prepare, threading.Event(), Watcher())
+        if not self.can_hold(prompt_tokens):
+            raise self._failure(
+                f"the model's context of {self.route.context} tokens is too small for a prompt of about "
+                f"{prompt_tokens} and its answer. Use a model or a provider with a longer context.",
+                lasting=False,
+            )
 
-    def ask(self, messages: Messages, stop: threading.Event) -> Reply:
+    def can_hold(self, prompt_tokens: int) -> bool:
+        return not self.route.context or prompt_tokens + SHORTEST_ANSWER_TOKENS <= self.route.context
+
+    def still_trusts(self, kept: Reply, age: float) -> bool:
+        return (self.settings.name_the_weights or age < ANSWERS_KEEP) and self.route.still_serves(kept)
+
+    def price(self, provider: str | None = None) -> Price | None:
+        if given := self.candidate.price:
+            return Price(input=given[0], output=given[1], source="the roster")
+        return self.route.price(provider) or (listed_price(self.candidate.model) if self._is_teacher else None)
+
+    def serving_of(self, replies: Sequence[Reply]) -> Serving:
+        provider = ", ".join(sorted({reply.served_by for reply in replies if reply.served_by})) or None
+        return Serving(
+            provider=provider,
+            model=", ".join(sorted({reply.served_as for reply in replies if reply.served_as})) or None,
+            output_cap=min(filter(None, (reply.output_cap for reply in replies)), default=None),
+            price=self.price(provider),
+        )
+
+    def ask(self, question: Question, stop: threading.Event, watcher: Watcher) -> Reply:
         def attempt() -> Reply:
+            transcript = Transcript(question.messages[-1]["content"].count("\n") + _SPARE_ROWS, watcher.heard)
             with self._throttle.slot():
                 if stop.is_set():
                     raise NotAsked
                 start = time.monotonic()
-                reply = self._route.ask(messages)
-            if self.candidate.provider == TEACHER and not (reply.text.strip() or reply.cut_off):
-                raise Hiccup("the reply was empty")  # or it would be kept, as a wrong solution, for every candidate
+                reply = self._ask_once(question, transcript)
             self._answers += 1
-            seconds = time.monotonic() - start
-            return replace(reply, text=_encodable(reply.text), thinking=_encodable(reply.thinking), seconds=seconds)
+            text, thinking = (redact_reply(_encodable(part)) for part in (transcript.text, transcript.thinking))
+            return replace(reply, text=text, thinking=thinking, seconds=time.monotonic() - start)
 
-        return self._persist(attempt, stop)
+        return self._persist(attempt, stop, watcher)
 
-    def _persist(self, attempt: Callable[[], T], stop: threading.Event) -> T:
+    def _ask_once(self, question: Question, transcript: Transcript) -> Reply:
+        try:
+            reply = self.route.ask(question, transcript)
+        except ModelFault as fault:
+            return Reply(fault=fault.kind)
+        except Withheld:
+            if self._is_teacher:  # its filter is part of it, where a candidate's is its host's
+                return Reply(fault="refused")
+            raise
+        wrote_nothing = not (transcript.text or transcript.thinking or reply.output_tokens)
+        # A teacher's empty reply would be kept, as a wrong solution, for every candidate.
+        if reply.is_whole and (wrote_nothing or (self._is_teacher and not transcript.text.strip())):
+            raise Hiccup("the reply was empty")
+        return reply
+
+    def _persist(self, attempt: Callable[[], T], stop: threading.Event, watcher: Watcher) -> T:
         failures, answers_seen = 0, self._answers
         while True:
             try:
                 return attempt()
             except Refusal as refusal:
-                raise self._failure(str(refusal), refusal.lasting) from None
+                kind = TooLong if isinstance(refusal, Overflow) else StageFailed
+                raise self._failure(str(refusal), refusal.lasting, kind) from None
             except Hiccup as hiccup:
                 if isinstance(hiccup, Unreachable) and not self._answers:
                     raise self._failure(str(hiccup), lasting=True) from None
@@ -113,19 +172,20 @@ class Client:
                 backoff = FIRST_WAIT * 2**failures * random.uniform(1, 1.25)
                 failures += 1
                 retries = self._retries + (EXTRA_RATE_LIMIT_RETRIES if hiccup.rate_limited else 0)
+                if isinstance(hiccup, ColdStart):
+                    retries = max(retries, COLD_START_RETRIES)
+                    watcher.waiting("waiting for the model to start")
                 if failures > retries or stop.wait(min(max(backoff, hiccup.retry_after or 0), LONGEST_WAIT)):
-                    message = (
-                        f"no answer in {failures} attempts: {str(hiccup).rstrip('.')}. Run the stage again to resume."
-                    )
+                    message = f"no answer in {failures} attempts: {str(hiccup).rstrip('.')}. Run it again to resume."
                     raise self._failure(message, isinstance(hiccup, Unreachable), GaveUp) from None
 
     def _failure(self, message: str, lasting: bool, kind: type[StageFailed] = StageFailed) -> StageFailed:
-        message = _encodable(f"teacher: {message}" if self.candidate.provider == TEACHER else message)
+        message = _encodable(f"teacher: {message}" if self._is_teacher else message)
         if lasting:
             self._lasting_failure = message
         return kind(message)
 
 
 def _encodable(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which no file can hold."""
-    return text.encode(errors="replace").decode()
+    """JSON can carry half of a surrogate pair, which no file can hold. A stream can split a whole one."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,6 +1,8 @@
-"""From a candidate, or the teacher's settings, to a model that can be asked."""
+"""From a candidate, or the teacher's settings, to a client that can ask it. Nothing here sends a request."""
 
+from collections.abc import Sequence
 from importlib.util import find_spec
+from pathlib import Path
 
 from grammatike.bakeoff.plan import RequestOptions
 from grammatike.bakeoff.roster import PREFIXES, TEACHER, Candidate
@@ -15,45 +17,47 @@ from .providers.ollama import OllamaRoute
 from .route import Route, Sampling
 
 HOSTED_CONCURRENCY = 24
-HOSTED_TIMEOUT, LOCAL_TIMEOUT = 600, 3600
-TEACHER_MAX_TOKENS = 16_000  # room to think and to rewrite the instructions, and within every large model's limit
+TEACHER_MAX_TOKENS = 16_000  # room to think and to rewrite the instructions
 
 
-def connect_candidate(candidate: Candidate, options: RequestOptions, answer_tokens: int) -> Client:
-    """Raises InputError if a setting is missing. Sends nothing."""
+def connect_candidate(
+    candidate: Candidate,
+    options: RequestOptions,
+    answer_tokens: int,
+    pins: Path,
+    others: Sequence[Candidate] = (),
+    needs_key: bool = True,
+) -> Client:
+    """Raises InputError if a setting is missing. `others` are the candidates of the same run."""
     temperature = (candidate.temperature or 0.0) if options.temperature is None else options.temperature
     sampling = Sampling(temperature, answer_tokens, candidate.thinks, options.max_tokens)
     route: Route
     if candidate.provider == "huggingface":
-        route = HostedRoute(candidate.model_id, hosted_endpoint(candidate), sampling, options.timeout or HOSTED_TIMEOUT)
-        concurrency = options.concurrency or HOSTED_CONCURRENCY
-    elif candidate.provider == "ollama":
+        endpoint = hosted_endpoint(candidate, needs_key)
+        is_shared = any(it.api_base_env == candidate.api_base_env and it.model != candidate.model for it in others)
+        route = HostedRoute(candidate, endpoint, sampling, options.timeout, pins, is_shared)
+        return Client(candidate, route, endpoint.address, options.concurrency or HOSTED_CONCURRENCY, options.retries)
+    if candidate.provider == "ollama":
         endpoint = ollama_endpoint(options.ollama_api_base)
-        route = OllamaRoute(candidate.model_id, endpoint, sampling, options.timeout or LOCAL_TIMEOUT)
-        concurrency = options.concurrency or 1
-    elif find_spec("mistralrs"):
-        route, concurrency = EmbeddedRoute(candidate.model_id, sampling), 1
-    else:
-        raise InputError(
-            'The embedded engine is not installed. In the project\'s folder, run: pip install ".[embedded]"'
-        )
-    return Client(candidate, route, concurrency, options.retries)
+        route = OllamaRoute(candidate.model_id, endpoint, sampling, options.timeout)
+        return Client(candidate, route, endpoint.address, options.concurrency or 1, options.retries)
+    if not find_spec("mistralrs"):
+        raise InputError('The embedded engine is missing. In the project\'s folder, run: pip install ".[embedded]"')
+    return Client(candidate, EmbeddedRoute(candidate.model_id, sampling), "this machine", 1, options.retries)
 
 
-def connect_teacher(options: RequestOptions) -> Client:
-    """Raises InputError if a setting is missing. Sends nothing."""
+def connect_teacher(options: RequestOptions, pins: Path) -> Client:
+    """Raises InputError if a setting is missing."""
     name, endpoint = teacher_settings(options.ollama_api_base)
     teacher = Candidate(label=name.rpartition("/")[2][:60], provider=TEACHER, model=name)
     sampling = Sampling(temperature=None, answer_tokens=0, max_tokens=max(TEACHER_MAX_TOKENS, options.max_tokens or 0))
-    timeout = options.timeout or HOSTED_TIMEOUT
+    concurrency = options.concurrency or HOSTED_CONCURRENCY
     route: Route
     if name.startswith(PREFIXES["ollama"]):
-        route = OllamaRoute(teacher.model_id, endpoint, sampling, options.timeout or LOCAL_TIMEOUT)
-        return Client(teacher, route, 1, options.retries)
-    if endpoint.url:
-        # OpenAI's reasoning models refuse the older name of the limit.
-        limit_field = "max_completion_tokens" if endpoint.url.startswith("https://api.openai.com/") else "max_tokens"
-        route = HostedRoute(teacher.model_id or name, endpoint, sampling, timeout, limit_field)
+        route, concurrency = OllamaRoute(teacher.model_id, endpoint, sampling, options.timeout), 1
+    elif endpoint.url:
+        route = HostedRoute(teacher, endpoint, sampling, options.timeout, pins)
     else:
-        route = NativeRoute(name, endpoint, sampling, timeout)
-    return Client(teacher, route, options.concurrency or HOSTED_CONCURRENCY, options.retries)
+        route = NativeRoute(name, endpoint, sampling, options.timeout)
+        endpoint = route.endpoint
+    return Client(teacher, route, endpoint.address, concurrency, options.retries)

@@ -12,6 +12,8 @@ from dotenv import load_dotenv
 from grammatike.bakeoff.roster import PREFIXES, Candidate
 from grammatike.inputs import InputError, read_text
 
+from .secrets import remember, remember_the_environment, without_login
+
 ROUTER = "https://router.huggingface.co/v1"
 LOCAL_OLLAMA = "http://localhost:11434"
 _HUGGING_FACE_HOSTS = (".huggingface.co", ".huggingface.cloud")
@@ -20,30 +22,31 @@ _PROVIDERS_WITH_A_KEY = ("anthropic", "openai", "gemini", "groq", "openrouter", 
 
 @dataclass(frozen=True)
 class Endpoint:
-    url: str | None  # None: the provider's own address, which DSPy knows
+    url: str | None = field(repr=False)  # None: the provider's own address, which DSPy knows
     url_setting: str  # the names under which the user sets these, for remedies
     key: str | None = field(default=None, repr=False)
     key_setting: str = ""
+    bill_to: str | None = None
 
     def __post_init__(self) -> None:
-        if self.key and not re.fullmatch(r"[!-~]+", self.key):
-            raise InputError(f"{self.key_setting} holds a space or a character that no key has. Paste it again.")
+        remember(self.key, self.url)
+        for value, setting in (self.key, self.key_setting), (self.bill_to, "HF_BILL_TO"):
+            if value and not re.fullmatch(r"[!-~]+", value):
+                raise InputError(f"{setting} holds a space or a character that cannot be sent. Paste it again.")
 
     @property
     def address(self) -> str:
         """The URL without any password, fit to be shown and stored."""
-        return re.sub(r"//[^/]*@", "//", self.url or "the provider's own address")
+        return without_login(self.url or "the provider's own address")
 
-    def redact(self, text: str, shortest: int = 6) -> str:
-        """Servers quote the credentials that they refuse. A short stand-in for a key is only an ordinary word."""
-        for secret in self.key, urlsplit(self.url or "").password:
-            if secret and len(secret) >= shortest:
-                text = text.replace(secret, "[key]")
-        return text
+    @property
+    def is_hugging_face(self) -> bool:
+        return _is_hugging_face(self.url or "")
 
-    def redact_reply(self, text: str) -> str:
-        """A reply is scored, so only a secret too long to be a word of the scheme is taken out of it."""
-        return self.redact(text, shortest=16)
+    @property
+    def headers(self) -> dict[str, str]:
+        headers = {"Authorization": self.key and f"Bearer {self.key}", "X-HF-Bill-To": self.bill_to}
+        return {name: value for name, value in headers.items() if value}
 
 
 def load_environment(script_folder: Path) -> None:
@@ -55,6 +58,7 @@ def load_environment(script_folder: Path) -> None:
                 raise InputError(f"{path} is not plain text. Save it again as UTF-8.")
             load_dotenv(stream=io.StringIO(text))
             break
+    remember_the_environment()
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or DSPy and LiteLLM fetch a price list
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or LiteLLM loads a .env of its own choosing
 
@@ -80,8 +84,22 @@ def _chat_url(url: str, setting: str) -> str:
 
 
 def ollama_endpoint(flag: str | None) -> Endpoint:
-    url = flag or _setting("OLLAMA_API_BASE") or LOCAL_OLLAMA
-    return _ollama_at(url, "--ollama-api-base" if flag else "OLLAMA_API_BASE")
+    if flag:
+        return _ollama_at(flag, "--ollama-api-base")
+    if (host := _setting("OLLAMA_HOST")) and not _setting("OLLAMA_API_BASE"):
+        return _ollama_at(_url_of_ollama_host(host.strip("'\"")), "OLLAMA_HOST")
+    return _ollama_at(_setting("OLLAMA_API_BASE") or LOCAL_OLLAMA, "OLLAMA_API_BASE")
+
+
+def _url_of_ollama_host(host: str) -> str:
+    """As Ollama's own client reads it. It is often the address that the server listens on, such as 0.0.0.0."""
+    scheme, _, rest = host.rpartition("://")
+    place, slash, path = rest.partition("/")
+    if place.count(":") > 1 and not re.search(r"[\[@]", place):
+        place = f"[{place}]"
+    place = re.sub(r"^(0\.0\.0\.0|\[::\]|)(?=:\d+$|$)", "127.0.0.1", place, count=1)
+    port = "" if scheme or re.search(r":\d+$", place) else ":11434"
+    return f"{scheme or 'http'}://{place}{port}{slash}{path}"
 
 
 def _ollama_at(url: str, setting: str) -> Endpoint:
@@ -89,7 +107,7 @@ def _ollama_at(url: str, setting: str) -> Endpoint:
     return Endpoint(url.removesuffix("/v1").removesuffix("/api"), setting)
 
 
-def hosted_endpoint(candidate: Candidate) -> Endpoint:
+def hosted_endpoint(candidate: Candidate, needs_key: bool = True) -> Endpoint:
     url_setting = candidate.api_base_env or "HUGGINGFACE_API_BASE"
     key_setting = candidate.api_key_env or "HUGGINGFACE_API_KEY"
     if candidate.api_base_env and not _setting(url_setting):
@@ -99,16 +117,28 @@ def hosted_endpoint(candidate: Candidate) -> Endpoint:
     shares_the_key = url == _chat_url(shared_url, "HUGGINGFACE_API_BASE") if shared_url else _is_hugging_face(url)
     if not candidate.api_key_env and not shares_the_key:
         return Endpoint(url, url_setting, None, "an api_key_env for this entry of CANDIDATES")
-    if not _setting(key_setting):
-        remedy = (
-            "a token with Inference Providers access" if _is_hugging_face(url) else "the server's key (or any word)"
-        )
-        raise InputError(f"{key_setting} is not set. Put {remedy} in .env.")
-    return Endpoint(url, url_setting, _setting(key_setting), key_setting)
+    key, bill_to = _setting(key_setting), _setting("HF_BILL_TO") if shares_the_key else None
+    if not key and not candidate.api_key_env and _is_hugging_face(url):
+        key, key_setting = _hub_token(key_setting)
+    if not key and needs_key:
+        remedy = "a token with Inference Providers access in .env, or run `hf auth login`"
+        if not _is_hugging_face(url):
+            remedy = "the server's key (or any word) in .env; HF_TOKEN and a saved login go only to Hugging Face"
+        raise InputError(f"{key_setting} is not set. Put {remedy}.")
+    return Endpoint(url, url_setting, key, key_setting, bill_to)
+
+
+def _hub_token(missing: str) -> tuple[str | None, str]:
+    """What Hugging Face's own tools would use, and what to call it."""
+    from huggingface_hub import get_token  # it reads HF_HOME as it is imported, which must be after .env
+
+    if token := get_token():
+        return token, "HF_TOKEN" if _setting("HF_TOKEN") else "the login saved by `hf auth login`"
+    return None, missing
 
 
 def _is_hugging_face(url: str) -> bool:
-    return (urlsplit(url).hostname or "").endswith(_HUGGING_FACE_HOSTS)
+    return url.startswith("https://") and (urlsplit(url).hostname or "").endswith(_HUGGING_FACE_HOSTS)
 
 
 def teacher_settings(ollama_flag: str | None) -> tuple[str, Endpoint]:
@@ -129,6 +159,8 @@ def teacher_settings(ollama_flag: str | None) -> tuple[str, Endpoint]:
 
     # API_KEY was set for API_BASE, or else for MODEL's provider. It goes nowhere else.
     provider = _provider_of(model)
+    if not url and provider == "litellm_proxy":  # LiteLLM would send the proxy's key to OpenAI
+        raise InputError(f"The teacher, {model}, is behind a proxy. Put the proxy's address in .env, as {url_setting}.")
     if url:
         url = _chat_url(url, url_setting)
         same_place = main_url is not None and url == _chat_url(main_url, "API_BASE")
@@ -138,7 +170,7 @@ def teacher_settings(ollama_flag: str | None) -> tuple[str, Endpoint]:
     key = _setting(key_setting)
     if not url and provider == "huggingface":
         if key:
-            return model, Endpoint(ROUTER, url_setting, key, key_setting)
+            return model, Endpoint(ROUTER, url_setting, key, key_setting, _setting("HF_BILL_TO"))
         return model, hosted_endpoint(Candidate("", provider, model))
     if not url and not key and provider in _PROVIDERS_WITH_A_KEY and not _setting(f"{provider.upper()}_API_KEY"):
         raise InputError(f"The teacher, {model}, has no key. Put {key_setting} in .env, or run with --stages baseline.")

@@ -1,7 +1,6 @@
 """One model's part in one stage, as a DSPy engine: it never sends a request twice, and it counts."""
 
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
@@ -10,46 +9,75 @@ from dspy import lm15
 
 from grammatike.bakeoff.digest import digest
 
-from .client import Client, StageFailed
+from .client import Client, Watcher
+from .failures import StageFailed, TooLong
 from .journal import Journal
-from .route import Messages, Reply, Usage
+from .route import Fault, Messages, Question, Reply, Serving, Usage
+from .secrets import redact
+
+
+class _LM(dspy.BaseLM):
+    """DSPy keeps a rollout id from its engines, since only its own cache needs one. So does ours."""
+
+    def __call__(self, prompt: Any = None, **options: Any) -> Any:
+        self.engine.this_thread.rollout = options.get("rollout_id", self.kwargs.get("rollout_id"))
+        return super().__call__(prompt, **options)
 
 
 class Engine:
     def __init__(self, client: Client, journal: Journal) -> None:
         self.client, self.journal = client, journal
-        self.lm = dspy.BaseLM(client.candidate.model, engine=self, cache=False, num_retries=0)
-        self.on_answer: Callable[[], None] = lambda: None
+        self.lm = _LM(client.candidate.model, engine=self, cache=False, num_retries=0)
+        self.watcher = Watcher()
         self.failure: StageFailed | None = None
         self.stopped = threading.Event()
+        self.this_thread = threading.local()
+        # While an optimizer tries prompts, one that is too long is that prompt's failure and not the stage's.
+        self.is_optimizing = False
+        self.too_long: list[Messages] = []  # each such prompt, without its sentence
+        self._first_prompt: Messages | None = None
         self._requests: dict[str, Future[tuple[Reply, bool]]] = {}
         self._lock = threading.Lock()
-        self._thread = threading.local()
 
     @property
     def last_reply(self) -> Reply:
         """This thread's latest reply, whole: DSPy passes on only what it could parse."""
-        return self._thread.reply
+        return self.this_thread.reply
 
     def complete(self, request: Any) -> Any:
-        reply = self.ask(messages_of(request))
-        self.on_answer()
+        reply = self.ask(Question(messages_of(request), request.config.temperature, self.this_thread.rollout))
+        self.watcher.answered()
         return response_of(request, reply)
 
-    def ask(self, messages: Messages) -> Reply:
-        key = digest([self.client.settings and self.client.settings.model_dump(), messages])
+    def ask(self, question: Question) -> Reply:
+        own_choices = [choice for choice in (question.temperature, question.rollout) if choice is not None]
+        key = digest([self.client.settings.model_dump(), question.messages, *own_choices])
         fresh: Future[tuple[Reply, bool]] = Future()
         with self._lock:
             request = self._requests.setdefault(key, fresh)
+            if self._first_prompt is None:
+                self._first_prompt = question.messages[:-1]
         if request is fresh:
             try:
-                fresh.set_result(self.journal.answer(key, lambda: self.client.ask(messages, self.stopped)))
+                fresh.set_result(self._answer(key, question))
             except StageFailed as failure:
                 fresh.set_exception(self._stop(failure))
             except Exception as error:  # noqa: BLE001  (a full disk, say: DSPy would score it 0)
-                fresh.set_exception(self._stop(StageFailed(f"{type(error).__name__}: {error}")))
-        self._thread.reply = request.result()[0]
+                fresh.set_exception(self._stop(StageFailed(redact(f"{type(error).__name__}: {error}"))))
+        self.this_thread.reply = request.result()[0]
         return self.last_reply
+
+    def _answer(self, key: str, question: Question) -> tuple[Reply, bool]:
+        def request() -> Reply:
+            return self.client.ask(question, self.stopped, self.watcher)
+
+        try:
+            return self.journal.answer(key, request, self.client.still_trusts)
+        except TooLong:
+            if not self.is_optimizing or question.messages[:-1] == self._first_prompt:
+                raise
+            self.too_long.append(question.messages[:-1])
+            return Reply(fault="too long"), False
 
     def _stop(self, failure: StageFailed) -> StageFailed:
         with self._lock:
@@ -67,10 +95,20 @@ class Engine:
         """Have the next run ask the latest requests afresh."""
         self.journal.forget(list(self._requests)[-last:])
 
-    def usage(self, count_reused: bool = True) -> Usage:
+    def _answers(self) -> list[tuple[Reply, bool]]:
         answers = [request.result() for request in self._requests.values() if not request.exception()]
+        return [(reply, reused) for reply, reused in answers if reply.fault != "too long"]
+
+    def serving(self) -> Serving:
+        return self.client.serving_of([reply for reply, _ in self._answers()])
+
+    def usage(self, count_reused: bool = True) -> Usage:
+        answers = self._answers()
         replies = [reply for reply, reused in answers if count_reused or not reused]
-        return Usage.of(replies, reused=sum(reused for _, reused in answers))
+        return Usage.of(replies, sum(reused for _, reused in answers), self.serving().price)
+
+    def faults(self, kind: Fault) -> int:
+        return sum(reply.fault == kind for reply, _ in self._answers())
 
     @property
     def asked(self) -> int:
@@ -83,6 +121,7 @@ def messages_of(request: Any) -> Messages:
 
 
 def response_of(request: Any, reply: Reply) -> Any:
+    """To the adapter, any reply that is not whole was cut off."""
     message = lm15.Message.assistant(reply.text)
-    finish_reason = "length" if reply.cut_off else "stop"
+    finish_reason = "stop" if reply.is_whole else "length"
     return lm15.Response(id=None, model=request.model, message=message, finish_reason=finish_reason, usage=lm15.Usage())

@@ -6,11 +6,23 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
 from .route import Reply
+
+Trust = Callable[[Reply, float], bool]  # takes a kept reply and its age in seconds
+
+
+def _always(reply: Reply, age: float) -> bool:
+    return True
+
+
+class _Kept(NamedTuple):
+    reply: Reply
+    elapsed: float  # since its stage began
+    received: float
 
 
 class Journal:
@@ -19,7 +31,7 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.finished_by: str | None = None
-        self._entries: dict[str, tuple[Reply, float]] = {}
+        self._entries: dict[str, _Kept] = {}
         self._writing = threading.Lock()
         self._started = time.monotonic()
         self._earlier_seconds = 0.0
@@ -30,14 +42,14 @@ class Journal:
         """Seconds since opening, plus what earlier runs spent on the answers that were reused."""
         return self._earlier_seconds + time.monotonic() - self._started
 
-    def answer(self, key: str, request: Callable[[], Reply]) -> tuple[Reply, bool]:
+    def answer(self, key: str, request: Callable[[], Reply], trusts: Trust = _always) -> tuple[Reply, bool]:
         """The reply, and whether it was kept from before."""
-        if key in self._entries:
-            reply, received_at = self._entries[key]
-            self._earlier_seconds = max(self._earlier_seconds, received_at)
-            return reply, True
+        kept = self._entries.get(key)
+        if kept and trusts(kept.reply, time.time() - kept.received):
+            self._earlier_seconds = max(self._earlier_seconds, kept.elapsed)
+            return kept.reply, True
         reply = request()
-        self._append({"key": key, "at": self.elapsed, "reply": asdict(reply)})
+        self._append({"key": key, "at": self.elapsed, "time": time.time(), "reply": asdict(reply)})
         return reply, False
 
     def forget(self, keys: Iterable[str]) -> None:
@@ -59,7 +71,7 @@ class Journal:
             try:
                 entry = json.loads(line)
                 if "key" in entry:
-                    self._entries[entry["key"]] = Reply(**entry["reply"]), entry["at"]
+                    self._entries[entry["key"]] = _Kept(Reply(**entry["reply"]), entry["at"], entry.get("time", 0))
                 for key in entry.get("forget", ()):
                     self._entries.pop(key, None)
                 self.finished_by = entry.get("finished_by", self.finished_by)
@@ -68,9 +80,12 @@ class Journal:
 
 
 class SharedJournal(Journal):
-    """A journal that several candidates and invocations fill together, requesting each answer once."""
+    """A journal that several candidates and invocations fill together, requesting each answer once.
 
-    def answer(self, key: str, request: Callable[[], Reply]) -> tuple[Reply, bool]:
+    Its answers never expire: they are lessons, checked against the gold whenever they are used.
+    """
+
+    def answer(self, key: str, request: Callable[[], Reply], trusts: Trust = _always) -> tuple[Reply, bool]:
         if key in self._entries:
             return super().answer(key, request)
         with FileLock(f"{self.path}.lock"):

@@ -1,27 +1,59 @@
-"""What every way of reaching a model has in common."""
+"""What every way of reaching a model has in common: the question, the settings and the reply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
 
+from .transcript import Transcript
+
 Messages = list[dict[str, str]]
+Fault = Literal["loop", "garbled", "refused", "too long"]
 
 SEED = 1
 THINKING_TOKENS = 16_384
-SHORTEST_ANSWER_TOKENS = 1024
+
+
+@dataclass(frozen=True)
+class Question:
+    messages: Messages
+    temperature: float | None = None  # an optimizer's own, for the teacher
+    rollout: int | None = None  # an optimizer's way to get another answer to the same messages
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens("".join(message["content"] for message in self.messages))
 
 
 @dataclass(frozen=True)
 class Reply:
-    text: str
+    text: str = ""
     thinking: str = ""
     cut_off: bool = False  # at the output limit; running out of context is a Refusal
     prompt_tokens: int | None = None
     output_tokens: int | None = None
-    cost: float | None = None
+    cost: float | None = None  # as the provider reported it
     seconds: float = 0.0
+    fault: Fault | None = None
+    served_by: str | None = None  # the provider behind a router
+    served_as: str | None = None  # the server's own name for the model
+    output_cap: int | None = None  # where the server allows less than our limit
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.cut_off and not self.fault
+
+
+class Price(BaseModel, frozen=True):
+    """Dollars for a million tokens."""
+
+    input: float
+    output: float
+    source: str
+
+    def of(self, prompt_tokens: float, output_tokens: float) -> float:
+        return (prompt_tokens * self.input + output_tokens * self.output) / 1e6
 
 
 class Usage(BaseModel):
@@ -30,19 +62,32 @@ class Usage(BaseModel):
     prompt_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
+    estimated_cost: float | None = None
 
     @classmethod
-    def of(cls, replies: Sequence[Reply], reused: int) -> "Usage":
+    def of(cls, replies: Sequence[Reply], reused: int, price: Price | None) -> "Usage":
         def total(name: str) -> Any:
             values = [getattr(reply, name) for reply in replies]
             return sum(values) if values and None not in values else None  # a partial sum would pass for the whole
 
         totals = {name: total(name) for name in ("prompt_tokens", "output_tokens", "cost")}
-        return cls(calls=len(replies), reused=reused, **totals)
+        usage = cls(calls=len(replies), reused=reused, **totals)
+        if price and (counts := mean_tokens(replies)):
+            usage.estimated_cost = len(replies) * price.of(*counts)
+        return usage
+
+
+class Serving(BaseModel):
+    """What the server made of the settings."""
+
+    provider: str | None = None
+    model: str | None = None
+    output_cap: int | None = None
+    price: Price | None = None
 
 
 class Settings(BaseModel):
-    """Everything besides the prompt that decides an answer. Each provider fills in what applies to it."""
+    """Everything of ours, besides the prompt, that decides an answer. Each provider fills in what applies to it."""
 
     model: str
     max_tokens: int
@@ -50,6 +95,8 @@ class Settings(BaseModel):
     temperature: float | None = None
     seed: int | None = None
     repeat_penalty: float | None = None
+    top_k: int | None = None
+    top_p: float | None = None
     digest: str | None = None
     quantization: str | None = None
     ollama_version: str | None = None
@@ -60,6 +107,11 @@ class Settings(BaseModel):
     @model_serializer(mode="wrap")
     def _only_what_applies(self, serialize: SerializerFunctionWrapHandler) -> Any:
         return {name: value for name, value in serialize(self).items() if name in self.model_fields_set}
+
+    @property
+    def name_the_weights(self) -> bool:
+        """Then the same settings prove the same model, however much later."""
+        return bool(self.digest or self.weights)
 
 
 @dataclass(frozen=True)
@@ -77,68 +129,30 @@ class Sampling:
 
 
 class Route(Protocol):
-    def prepare(self, prompt_tokens: int) -> Settings:
+    context: int | None = None  # the most tokens of prompt and answer together, where that is known
+
+    def prepare(self) -> Settings:
         """Make the free checks."""
 
-    def ask(self, messages: Messages) -> Reply:
-        """Make one attempt. Raises Hiccup or Refusal."""
+    def ask(self, question: Question, transcript: Transcript) -> Reply:
+        """Make one attempt. The text goes to the transcript as it arrives, and the reply has the rest."""
+
+    def price(self, provider: str | None) -> Price | None:
+        return None
+
+    def still_serves(self, reply: Reply) -> bool:
+        """Whether a kept reply came from where a new one would."""
+        return True
 
 
-class Hiccup(Exception):
-    """A failure that may pass."""
-
-    def __init__(self, message: str, rate_limited: bool = False, retry_after: float | None = None) -> None:
-        super().__init__(message)
-        self.rate_limited = rate_limited
-        self.retry_after = retry_after
-
-
-class Unreachable(Hiccup):
-    """No connection at all: worth a retry only if the server has answered before."""
-
-
-class Refusal(Exception):
-    """A failure that asking again will not fix. If `lasting`, no other prompt would fare better."""
-
-    def __init__(self, message: str, lasting: bool = True) -> None:
-        super().__init__(message)
-        self.lasting = lasting
-
-
-class Overflow(Refusal):
-    def __init__(self, detail: str) -> None:
-        super().__init__(
-            f"the model cannot hold this prompt and its answer ({detail}). "
-            "Use fewer demos, a lower --max-tokens, or a model with a longer context.",
-            lasting=False,
-        )
-
-
-def was_cut_off(finish_reason: str | None, output_tokens: int | None, limit: int) -> bool:
-    """Whether a hosted reply reached our output limit. Raises if it was the provider that ended it."""
-    if finish_reason in (None, "error", "abort"):
-        raise Hiccup("the provider broke off the reply")
-    if finish_reason == "content_filter":
-        raise Refusal("the provider's content filter withheld the reply. Use another provider.", lasting=False)
-    if finish_reason == "length" and output_tokens is not None and output_tokens < limit / 2:
-        raise Refusal(
-            f"the provider stopped the reply at {output_tokens} tokens of the {limit} allowed, by a limit or a context "
-            f"of its own. Use another provider, or accept that limit with --max-tokens {output_tokens}.",
-            lasting=False,
-        )
-    return finish_reason == "length"
-
-
-def estimate_tokens(messages: Messages) -> int:
+def estimate_tokens(text: str) -> int:
     """Rough, for lack of the model's tokenizer: English packs four letters into a token, polytonic Greek under one."""
-    text = "".join(message["content"] for message in messages)
     plain = len(text.encode("ascii", "ignore"))
     return round(plain / 4 + (len(text) - plain) * 1.5)
 
 
-def require_context(context: int, prompt_tokens: int) -> None:
-    if context < prompt_tokens + SHORTEST_ANSWER_TOKENS:
-        raise Refusal(
-            f"the model's context of {context} tokens is too small for a prompt of about {prompt_tokens} "
-            "and its answer. Use a model with a longer context."
-        )
+def mean_tokens(replies: Sequence[Reply]) -> tuple[float, float] | None:
+    """Read and written for one reply. A reply that we ended has no counts, so its length stands in."""
+    read = [reply.prompt_tokens for reply in replies if reply.prompt_tokens]
+    written = [reply.output_tokens or estimate_tokens(reply.text + reply.thinking) for reply in replies]
+    return (sum(read) / len(read), sum(written) / len(written)) if read else None

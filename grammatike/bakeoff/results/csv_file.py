@@ -96,8 +96,12 @@ class ResultsTable:
 
 
 def read_results(path: Path) -> ResultsTable:
-    if not path.exists():
+    try:
+        path.stat()  # `exists` would also deny a link that leads back to itself
+    except (FileNotFoundError, NotADirectoryError):
         return ResultsTable()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}). Choose another --out.") from None
     try:
         return parse_results(read_text(path, SIZE_LIMIT_MB))
     except csv.Error as error:

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from grammatike.bakeoff.models.route import Reply, Settings, Usage
+from grammatike.bakeoff.models.route import Reply, Serving, Settings, Usage
 from grammatike.bakeoff.split import Fingerprint
 from grammatike.comparison import Mistake
 
-Outcome = Literal["scored", "unparseable", "empty", "cut off"]
+Outcome = Literal["scored", "unparseable", "empty", "cut off", "loop", "garbled", "refused"]
 Key = tuple[str, str, str]  # label, provider, stage
 _EMPTY_IS_NONE = BeforeValidator(lambda value: value or None)
 
@@ -23,6 +23,8 @@ class GepaSummary(BaseModel):
     validation_size: int
     proposals: int
     unusable_proposals: int
+    dropped: dict[str, int] = {}  # the unusable ones, by reason
+    ended_early: bool = False  # for want of usable proposals
     validation_start: float
     validation_best: float
     improved: bool
@@ -36,6 +38,8 @@ class DemoSummary(BaseModel):
     verified: int
     attached: int
     labeled: int
+    refused: int = 0
+    dropped: dict[str, int] = {}
     auto: str | None = None  # this and the next two are MIPROv2's
     validation_best: float | None = None
     improved: bool = True
@@ -73,9 +77,13 @@ class RunRecord(BaseModel):
     error: str | None = None
     unanswered: dict[str, str] = {}
     settings: Annotated[Settings | None, _EMPTY_IS_NONE] = None
+    address: str | None = None
+    serving: Serving = Serving()
     elapsed_s: float | None = None
     usage: Usage = Usage()
     teacher_model: str | None = None
+    teacher_address: str | None = None
+    teacher_serving: Serving = Serving()
     teacher_usage: dict[str, Usage] = {}
     optimizer: Annotated[GepaSummary | DemoSummary | None, _EMPTY_IS_NONE] = None
     starting_instructions: str | None = None

@@ -33,6 +33,7 @@ class Standing:
     interval: tuple[float, float] | None
     margin: float
     gain: Verdict | None = None
+    no_gain_because: str | None = None
     gap_closed: float | None = None
     against_teacher: Verdict | None = None
     against_next: Verdict | None = None
@@ -102,15 +103,21 @@ def _board(records: list[RunRecord], store: Store, margin: float) -> Board:
     teachers = [
         standing
         for standing in standings
-        if standing.provider == TEACHER and standing.failed <= len(standing.scores) * _TEACHER_MAY_FAIL
+        if standing.provider == TEACHER
+        and len(_refused(standing)) < len(standing.scores) / 2
+        and standing.failed - len(_refused(standing)) <= len(standing.scores) * _TEACHER_MAY_FAIL
     ]
     teacher = max(teachers, key=lambda standing: standing.record.finished_at, default=None)
-    baselines = {_model_of(standing): standing for standing in standings if standing.stage == "baseline"}
+    baselines = {
+        (standing.label, standing.provider): standing for standing in standings if standing.stage == "baseline"
+    }
     for standing in standings:
         if teacher and standing is not teacher:
-            standing.against_teacher = compare(standing.scores, teacher.scores, margin)
-        baseline = baselines.get(_model_of(standing))
-        if baseline and baseline is not standing:
+            standing.against_teacher = _against_teacher(standing, teacher, margin)
+        baseline = baselines.get((standing.label, standing.provider))
+        if baseline and (change := _what_changed(baseline.record, standing.record)):
+            standing.no_gain_because = change
+        elif baseline and baseline is not standing:
             standing.gain = compare(standing.scores, baseline.scores)
             if teacher and teacher.mean - baseline.mean >= 0.02:  # a share of next to nothing means nothing
                 standing.gap_closed = standing.gain.difference / (teacher.mean - baseline.mean)
@@ -129,10 +136,32 @@ def _standing(record: RunRecord, margin: float) -> Standing:
     )
 
 
-def _model_of(standing: Standing) -> tuple[object, ...]:
-    """A gain is the optimizer's only if the model and its settings stayed the same."""
-    settings = [getattr(standing.record.settings, name, None) for name in ("digest", "temperature", "max_tokens")]
-    return standing.label, standing.provider, standing.record.model, *settings
+def _refused(standing: Standing) -> set[int]:
+    results = sorted(standing.record.examples, key=lambda example: example.slug)
+    return {index for index, result in enumerate(results) if result.outcome == "refused"}
+
+
+def _against_teacher(standing: Standing, teacher: Standing, margin: float) -> Verdict:
+    """A sentence that the teacher refused sets no mark to reach."""
+    answered = sorted(set(range(len(teacher.scores))) - _refused(teacher))
+    return compare([standing.scores[at] for at in answered], [teacher.scores[at] for at in answered], margin)
+
+
+def _what_changed(baseline: RunRecord, other: RunRecord) -> str | None:
+    """A gain is the optimizer's only if the model, its serving and its settings stayed the same."""
+    names = ("endpoint", "digest", "temperature", "max_tokens", "top_k", "top_p", "precision")
+    pairs = {
+        "model": (baseline.model, other.model),
+        "provider": (baseline.serving.provider, other.serving.provider),
+        **{name: (getattr(baseline.settings, name, None), getattr(other.settings, name, None)) for name in names},
+    }
+    if baseline.serving.model and other.serving.model:
+        pairs["served name"] = baseline.serving.model, other.serving.model
+    for name, (before, after) in pairs.items():
+        if before != after:
+            before, after = ("unrecorded" if value is None else str(value)[:60] for value in (before, after))
+            return f"its {name} is {after}, and the baseline's was {before}"
+    return None
 
 
 def _echo_score(example: Any) -> float:

@@ -60,6 +60,7 @@ class Store:
         self.folder = csv_path.parent / f"{name}_records"
         self.report_path = csv_path.parent / f"{name}_report.html"
         self.sentences_path = self.folder / "sentences.csv"
+        self.pins = self.folder / "providers.txt"
         self._pending = self.folder / "pending"
         self._journals = self.folder / "journals"
         self._claim = self.folder / "held_out.txt"

@@ -8,19 +8,43 @@ from typing import Any
 import dspy
 from dspy.utils import BaseCallback
 
-from grammatike.bakeoff.models.client import StageFailed
+from grammatike.adapter import TableAdapter
+from grammatike.bakeoff.models.client import Watcher
+from grammatike.bakeoff.models.failures import StageFailed
 from grammatike.bakeoff.results.records import DemoSummary
 
 from .dspy_internals import is_solved_by_teacher, without_gold_demos
-from .runner import Progress, Stage
+from .proposals import Proposals
+from .runner import Stage
 from .scoring import Metric, asking, fresh_program
 
 
+class _AdviceAdapter(TableAdapter):
+    """MIPROv2 would give up at one bad piece of advice. For a proposal, it gets the starting instructions instead."""
+
+    def __init__(self, proposals: Proposals) -> None:
+        super().__init__()
+        self._proposals = proposals
+
+    def __call__(self, lm: Any, lm_kwargs: Any, signature: Any, demos: Any, inputs: Any) -> list[dict[str, Any]]:
+        try:
+            answers = super().__call__(lm, lm_kwargs, signature, demos, inputs)
+        except dspy.AdapterParseError:
+            if "tokengraph" in signature.output_fields:
+                raise
+            answers = [dict.fromkeys(signature.output_fields, "")]
+        for answer in answers:
+            if "proposed_instruction" in answer and not self._proposals.accept(answer["proposed_instruction"]):
+                answer["proposed_instruction"] = inputs["basic_instruction"]
+        return answers
+
+
 class DemoSafeguards(BaseCallback):
-    def __init__(self, stage: Stage, metric: Metric, progress: Progress) -> None:
+    def __init__(self, stage: Stage, metric: Metric, progress: Watcher) -> None:
         self._stage, self._metric, self._progress, self._budget = stage, metric, progress, stage.plan.demos
         self._verified: set[str] = set()
         self._best: float | None = None
+        self.proposals = Proposals(stage)
         # With no demos of its own, the teacher gets the same prompts under any limits, and its solutions are shared.
         self.teacher_program = without_gold_demos(fresh_program())
 
@@ -48,6 +72,9 @@ class DemoSafeguards(BaseCallback):
     def review(self, optimized: dspy.Module) -> dspy.Module:
         """Record which demos were found. Raises if there were none to choose from."""
         budget, demos, tried = self._budget, optimized.predict.demos, self._stage.solver.asked
+        self.proposals.drop_those_that_overflowed()
+        if self.proposals.blames_the_teacher and not self.proposals.accepted:
+            raise self.proposals.failure()
         attached = sum(map(is_solved_by_teacher, demos))
         summary = self._stage.record.optimizer = DemoSummary(
             name=budget.optimizer,
@@ -57,6 +84,8 @@ class DemoSafeguards(BaseCallback):
             verified=len(self._verified),
             attached=attached,
             labeled=len(demos) - attached,
+            refused=self._stage.solver.faults("refused"),
+            dropped=self.proposals.dropped,
         )
         if budget.searches:
             rewritten = optimized.predict.signature.instructions != self.teacher_program.predict.signature.instructions
@@ -76,13 +105,7 @@ def demo_safeguards(stage: Stage, metric: Metric) -> Iterator[DemoSafeguards]:
     to_candidate, to_teacher = budget.most_requests(len(stage.training))
     busiest = stage.candidate if budget.searches else stage.solver
     with stage.progress(budget.optimizer, to_candidate or to_teacher) as progress:
-        busiest.on_answer = progress.advance
+        busiest.watcher = progress
         safeguards = DemoSafeguards(stage, metric, progress)
-        try:
-            with asking(busiest.lm, callbacks=[safeguards]):
-                yield safeguards
-        except dspy.AdapterParseError:
-            stage.adviser.forget(last=1)
-            raise StageFailed(
-                "teacher: its proposal was cut off or unreadable. Run this again, or set a stronger REFLECTION_MODEL."
-            ) from None
+        with asking(busiest.lm, callbacks=[safeguards], adapter=_AdviceAdapter(safeguards.proposals)):
+            yield safeguards

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from grammatike.bakeoff.models.route import estimate_tokens
+from grammatike.bakeoff.models.route import Question
 from grammatike.bakeoff.plan import Plan
 from grammatike.bakeoff.split import Split
 
@@ -25,6 +25,6 @@ def estimate_stage(name: str, plan: Plan, split: Split) -> StageEstimate:
     elif name == "bootstrap":
         to_candidate, to_teacher = plan.demos.most_requests(len(split.training))
         program.predict.demos = split.training[: max(plan.demos.bootstrapped, plan.demos.labeled)]
-    prompt_tokens = estimate_tokens(prompt_for(program, split.longest))
+    prompt_tokens = Question(prompt_for(program, split.longest)).tokens
     is_shared = name == "bootstrap" and not plan.demos.searches
     return StageEstimate(to_candidate + len(split.held_out), to_teacher, prompt_tokens, is_shared)

@@ -6,16 +6,17 @@ from typing import Any
 
 import dspy
 
-from grammatike.bakeoff.models.client import StageFailed
-from grammatike.bakeoff.models.engine import Engine
+from grammatike.bakeoff.models.client import Watcher
+from grammatike.bakeoff.models.route import Question
 from grammatike.bakeoff.plan import MINIBATCH
 from grammatike.bakeoff.results.records import GepaSummary
 
 from .dspy_internals import is_format_failure, metric_calls_spent
-from .runner import Progress, Stage
+from .proposals import Proposals, WholeJSONAdapter
+from .runner import Stage
 from .scoring import asking
 
-_KEY_CHECK = [{"role": "user", "content": "Reply with the word OK."}]
+_KEY_CHECK = Question([{"role": "user", "content": "Reply with the word OK."}])
 _MOST_UNUSABLE_IN_A_ROW = 3
 _GUIDANCE = (
     "The new instruction replaces the old one whole, and the assistant sees no other rule. Keep every label, "
@@ -27,46 +28,13 @@ _FORMAT_FEEDBACK = (
 )
 
 
-class _Proposer:
-    """DSPy's proposer, except that a cut-off or unreadable proposal is dropped and counted."""
-
-    def __init__(self, teacher: Engine) -> None:
+class GepaSafeguards:
+    def __init__(self, stage: Stage, progress: Watcher) -> None:
         from dspy.teleprompt.gepa import InstructionProposer  # with it come all of DSPy's optimizers
 
-        self._propose = InstructionProposer(additional_instructions=_GUIDANCE)
-        self._teacher = teacher
-        self.usable = self.unusable = self._unusable_in_a_row = 0
-
-    def __call__(self, candidate: Any, reflective_dataset: Any, components_to_update: Any) -> dict[str, str]:
-        for examples in reflective_dataset.values():
-            for example in filter(is_format_failure, examples):
-                example["Feedback"] = _FORMAT_FEEDBACK  # DSPy's own repeats the whole prompt
-        try:
-            proposal = self._propose(candidate, reflective_dataset, components_to_update)
-        except (dspy.AdapterParseError, ValueError):
-            proposal = None
-        if proposal is None or self._teacher.last_reply.cut_off:  # the JSON reader would repair a cut-off one
-            self.unusable += 1
-            self._unusable_in_a_row += 1
-            if self._unusable_in_a_row == _MOST_UNUSABLE_IN_A_ROW:
-                raise self.failure()
-            return {}
-        self.usable += 1
-        self._unusable_in_a_row = 0
-        return proposal
-
-    def failure(self) -> StageFailed:
-        self._teacher.forget(last=self._unusable_in_a_row)
-        return StageFailed(
-            f"teacher: its last {self._unusable_in_a_row} proposals were cut off or unreadable. "
-            "Run the stage again, or set a stronger REFLECTION_MODEL."
-        )
-
-
-class GepaSafeguards:
-    def __init__(self, stage: Stage, progress: Progress) -> None:
         self._stage, self._progress, self._budget = stage, progress, stage.plan.gepa
-        self._proposer = _Proposer(stage.adviser)
+        self._proposer = InstructionProposer(additional_instructions=_GUIDANCE, adapter=WholeJSONAdapter())
+        self._proposals = Proposals(stage)
         self._best = 0.0
         self.validation = stage.training[: self._budget.validation_size(len(stage.training))]
 
@@ -74,7 +42,7 @@ class GepaSafeguards:
     def settings(self) -> dict[str, Any]:
         """Keyword arguments for dspy.GEPA."""
         return {
-            "instruction_proposer": self._proposer,
+            "instruction_proposer": self._propose,
             "reflection_minibatch_size": MINIBATCH,
             "add_format_failure_as_feedback": True,
             "use_merge": False,  # merging needs two predictors
@@ -83,31 +51,55 @@ class GepaSafeguards:
             "gepa_kwargs": {"callbacks": [self], "stop_callbacks": [self._is_done]},
         }
 
+    def _propose(self, candidate: Any, reflective_dataset: Any, components_to_update: Any) -> dict[str, str]:
+        """DSPy's own proposal, or none if it is unfit."""
+        for examples in reflective_dataset.values():
+            for example in filter(is_format_failure, examples):
+                example["Feedback"] = _FORMAT_FEEDBACK  # DSPy's own repeats the whole prompt
+        try:
+            proposal = self._proposer(candidate, reflective_dataset, components_to_update)
+        except (dspy.AdapterParseError, ValueError):
+            proposal = {}
+        return proposal if self._proposals.accept(next(iter(proposal.values()), "")) else {}
+
+    @property
+    def _teacher_is_stuck(self) -> bool:
+        return self._proposals.dropped_in_a_row >= _MOST_UNUSABLE_IN_A_ROW
+
     def on_valset_evaluated(self, event: Any) -> None:
         self._best = max(self._best, event["average_score"])
         self._progress.scored(self._best)
 
     def _is_done(self, state: Any) -> bool:
         """Nothing can beat a perfect score, and GEPA checks its own limit only after passing it."""
-        spent = metric_calls_spent(state)
-        return self._best == 1 or not self._budget.can_afford_a_proposal(spent, len(self._stage.training))
+        can_go_on = self._budget.can_afford_a_proposal(metric_calls_spent(state), len(self._stage.training))
+        return self._best == 1 or self._teacher_is_stuck or not can_go_on
 
     def review(self, optimized: dspy.Module) -> dspy.Module:
-        """Record how the search went. Raises if the teacher never made a usable proposal."""
-        if self._proposer.unusable and not self._proposer.usable:
-            raise self._proposer.failure()
-        results = optimized.detailed_results
+        """The best program that fits the candidate. Raises if it is the teacher's fault that there is no better one."""
+        results, proposals = optimized.detailed_results, self._proposals
+        scores, overflowed = results.val_aggregate_scores, proposals.drop_those_that_overflowed()
+        fitting = [
+            index
+            for index, program in enumerate(results.candidates)
+            if program.predict.signature.instructions not in overflowed
+        ]
+        best = max(fitting, key=lambda index: scores[index])
+        if best == 0 and proposals.blames_the_teacher and (self._teacher_is_stuck or not proposals.accepted):
+            raise proposals.failure()
         self._stage.record.optimizer = GepaSummary(
             budget=self._budget.metric_calls,
             metric_calls=results.total_metric_calls,
             validation_size=len(self.validation),
-            proposals=self._proposer.usable,
-            unusable_proposals=self._proposer.unusable,
-            validation_start=results.val_aggregate_scores[0],
-            validation_best=results.val_aggregate_scores[results.best_idx],
-            improved=results.best_idx != 0,
+            proposals=len(proposals.accepted),
+            unusable_proposals=proposals.dropped.total(),
+            dropped=proposals.dropped,
+            ended_early=self._teacher_is_stuck,
+            validation_start=scores[0],
+            validation_best=scores[best],
+            improved=best != 0,
         )
-        return optimized
+        return results.candidates[best]
 
 
 @contextmanager
@@ -115,5 +107,5 @@ def gepa_safeguards(stage: Stage) -> Iterator[GepaSafeguards]:
     # Check the key now: otherwise a refused one shows only after the candidate has answered the validation set.
     stage.adviser.ask(_KEY_CHECK)
     with stage.progress("gepa", stage.plan.gepa.metric_calls) as progress, asking(stage.candidate.lm):
-        stage.candidate.on_answer = progress.advance
+        stage.candidate.watcher = progress
         yield GepaSafeguards(stage, progress)

@@ -8,15 +8,16 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Protocol
 
 import dspy
 
 from grammatike.bakeoff.digest import digest
-from grammatike.bakeoff.models.client import NotAsked, StageFailed
+from grammatike.bakeoff.models.client import Watcher
 from grammatike.bakeoff.models.connect import connect_candidate, connect_teacher
 from grammatike.bakeoff.models.engine import Engine
-from grammatike.bakeoff.models.route import estimate_tokens
+from grammatike.bakeoff.models.failures import NotAsked, StageFailed
+from grammatike.bakeoff.models.route import Question
+from grammatike.bakeoff.models.secrets import redact
 from grammatike.bakeoff.plan import Plan
 from grammatike.bakeoff.results.records import RunRecord
 from grammatike.bakeoff.results.store import Store
@@ -28,14 +29,7 @@ from grammatike.signature import SyntaxAnalysis
 from .dspy_internals import let_optimizers_run_side_by_side
 from .scoring import Metric, Unanswered, fresh_program, prompt_for, score_examples
 
-
-class Progress(Protocol):
-    def advance(self) -> None: ...
-
-    def scored(self, score: float) -> None: ...
-
-
-ShowProgress = Callable[[str, int], AbstractContextManager[Progress]]  # takes a title and a total
+ShowProgress = Callable[[str, int], AbstractContextManager[Watcher]]  # takes a title and a total
 
 
 class Stage:
@@ -50,10 +44,12 @@ class Stage:
         record: RunRecord,
         plan: Plan,
         training: list[dspy.Example],
+        prompt_tokens: int,
         progress: ShowProgress,
         engines: Callable[[], Sequence[Engine]],
     ) -> None:
         self.record, self.plan, self.training, self.progress = record, plan, training, progress
+        self.prompt_tokens = prompt_tokens  # of the longest starting prompt
         self._open_engines = engines
         self._teacher_by_role: dict[str, Engine] = {}
         self.is_connected = False
@@ -63,13 +59,14 @@ class Stage:
         self.candidate, *teacher = self._open_engines()
         if teacher:
             self.adviser, self.solver = teacher
+            self.adviser.is_optimizing = True
             self._teacher_by_role = {"advice": self.adviser, "solutions": self.solver}
-        self.is_connected = True
+        self.candidate.is_optimizing = self.is_connected = True
 
     def score(self, program: dspy.Module, held_out: Sequence[dspy.Example], metric: Metric) -> None:
         with self.progress("scoring", len(held_out)) as progress:
-            self.candidate.on_answer = lambda: None
-            self.record.examples = score_examples(program, held_out, metric, self.candidate, progress.advance)
+            self.candidate.watcher, self.candidate.is_optimizing = progress, False
+            self.record.examples = score_examples(program, held_out, metric, self.candidate)
         if self.record.stage != "baseline":
             self.record.program = _saved(program)
             self.record.starting_instructions = SyntaxAnalysis.instructions
@@ -79,12 +76,14 @@ class Stage:
         """Wait for the answers that are on their way, and record what was spent."""
         for engine in self.candidate, *self._teacher_by_role.values():
             engine.close()
-        self.record.settings = self.candidate.client.settings
+        self.record.settings, self.record.address = self.candidate.client.settings, self.candidate.client.address
         self.record.elapsed_s = self.candidate.journal.elapsed
-        self.record.usage = self.candidate.usage()
+        self.record.usage, self.record.serving = self.candidate.usage(), self.candidate.serving()
         for role, engine in self._teacher_by_role.items():
             self.record.teacher_model = engine.client.candidate.model
+            self.record.teacher_address = engine.client.address
             if engine.asked:
+                self.record.teacher_serving = engine.serving()
                 self.record.teacher_usage[role] = engine.usage(count_reused=engine is self.adviser)
 
 
@@ -94,11 +93,11 @@ class Runner:
     def __init__(self, plan: Plan, split: Split, store: Store) -> None:
         """Raises InputError if the teacher or the results file is unusable. Sends nothing."""
         self.plan, self.split, self.store = plan, split, store
-        self.teacher = connect_teacher(plan.requests) if plan.needs_teacher else None
+        self.teacher = connect_teacher(plan.requests, store.pins) if plan.needs_teacher else None
         store.open_for(split, plan.candidates)
         let_optimizers_run_side_by_side()
         self._command = digest(repr(plan))  # repeated after a kill, the same command takes up where it stopped
-        self._prompt_tokens = estimate_tokens(prompt_for(fresh_program(), split.longest))
+        self._prompt_tokens = Question(prompt_for(fresh_program(), split.longest)).tokens
         self._clients = {self.teacher.candidate: self.teacher} if self.teacher else {}
         self.records: list[RunRecord] = []
 
@@ -106,7 +105,14 @@ class Runner:
     def stage(self, candidate: Candidate, name: str, progress: ShowProgress) -> Iterator[Stage]:
         """A failure within the block becomes the record's error. Either way, the record is kept for merging."""
         record = self._blank_record(candidate, name)
-        stage = Stage(record, self.plan, self.split.training, progress, lambda: self._engines(candidate, record))
+        stage = Stage(
+            record,
+            self.plan,
+            self.split.training,
+            self._prompt_tokens,
+            progress,
+            lambda: self._engines(candidate, record),
+        )
         try:
             yield stage
         except Unanswered as failure:
@@ -117,7 +123,7 @@ class Runner:
             record.error = str(failure)
         except Exception as error:  # the candidates still to come are worth running
             logging.getLogger(__name__).exception("The stage crashed")
-            record.error = f"unexpected {type(error).__name__}: {error}. Run it with --verbose to see where."
+            record.error = redact(f"unexpected {type(error).__name__}: {error}. Run it with --verbose to see where.")
         if stage.is_connected:
             stage.close()
         record.finish()
@@ -129,7 +135,9 @@ class Runner:
     def _engines(self, candidate: Candidate, record: RunRecord) -> list[Engine]:
         """The candidate's, then the teacher's two if the stage has a teacher."""
         if candidate not in self._clients:
-            self._clients[candidate] = connect_candidate(candidate, self.plan.requests, self.split.answer_tokens)
+            self._clients[candidate] = connect_candidate(
+                candidate, self.plan.requests, self.split.answer_tokens, self.store.pins, self.plan.candidates
+            )
         client, teacher = self._clients[candidate], None if record.stage == "baseline" else self.teacher
         for participant in filter(None, (client, teacher)):
             participant.prepare(self._prompt_tokens)

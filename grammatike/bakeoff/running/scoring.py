@@ -9,8 +9,8 @@ from typing import Any
 import dspy
 
 from grammatike.adapter import TableAdapter
-from grammatike.bakeoff.models.client import GaveUp, NotAsked, StageFailed
 from grammatike.bakeoff.models.engine import Engine, messages_of, response_of
+from grammatike.bakeoff.models.failures import GaveUp, NotAsked, StageFailed
 from grammatike.bakeoff.models.route import Messages, Reply
 from grammatike.bakeoff.results.records import ExampleResult, Outcome
 from grammatike.signature import SyntaxAnalysis
@@ -19,9 +19,13 @@ from grammatike.validation import find_unanchored_coordinated_verbs, validate
 
 Metric = Callable[[dspy.Example, dspy.Prediction], dspy.Prediction]
 
+MOST_FINDINGS = 50
 _ADAPTER = TableAdapter()
 _REASONS: dict[Outcome, str] = {
     "cut off": "the reply reached the output limit (--max-tokens raises it)",
+    "loop": "the reply repeated itself, and was ended there",
+    "garbled": "the server could not make out what the model wrote",
+    "refused": "the model's filter withheld the reply",
     "empty": "the reply has no text",
     "unparseable": "the reply has no readable table",
 }
@@ -39,7 +43,7 @@ def fresh_program() -> dspy.Module:
 
 def asking(lm: Any, **settings: Any) -> Any:
     """The DSPy context of every request. Histories and traces would only grow."""
-    return dspy.context(lm=lm, adapter=_ADAPTER, disable_history=True, trace=None, **settings)
+    return dspy.context(**{"lm": lm, "adapter": _ADAPTER, "disable_history": True, "trace": None} | settings)
 
 
 def prompt_for(program: dspy.Module, example: dspy.Example) -> Messages:
@@ -59,7 +63,7 @@ def prompt_for(program: dspy.Module, example: dspy.Example) -> Messages:
 
 
 def score_examples(
-    program: dspy.Module, examples: Sequence[dspy.Example], metric: Metric, engine: Engine, on_done: Callable[[], None]
+    program: dspy.Module, examples: Sequence[dspy.Example], metric: Metric, engine: Engine
 ) -> list[ExampleResult]:
     """A result for every example, or Unanswered: the mean of those that got through is no true score."""
 
@@ -67,11 +71,9 @@ def score_examples(
         if engine.stopped.is_set():
             return NotAsked()
         try:
-            result = _score(program, example, metric, engine)
+            return _score(program, example, metric, engine)
         except StageFailed as failure:
             return failure
-        on_done()
-        return result
 
     pool = ThreadPoolExecutor(engine.client.concurrency)
     try:
@@ -83,7 +85,12 @@ def score_examples(
         reasons = {
             example.slug: str(outcome)
             for example, outcome in zip(examples, outcomes, strict=True)
-            if isinstance(outcome, GaveUp) or (type(outcome) is StageFailed and str(outcome) != str(engine.failure))
+            if isinstance(outcome, GaveUp)
+            or (
+                isinstance(outcome, StageFailed)
+                and not isinstance(outcome, NotAsked)
+                and str(outcome) != str(engine.failure)
+            )
         }
         raise Unanswered(engine.failure, reasons)
     return results
@@ -96,7 +103,7 @@ def _score(program: dspy.Module, example: dspy.Example, metric: Metric, engine: 
     reply = engine.last_reply
     known = {"slug": example.slug, "construction": example.construction, "reply": reply}
     if prediction is None:
-        outcome: Outcome = "cut off" if reply.cut_off else "unparseable" if reply.text.strip() else "empty"
+        outcome: Any = reply.fault or ("cut off" if reply.cut_off else "unparseable" if reply.text.strip() else "empty")
         return ExampleResult(**known, outcome=outcome, feedback=_REASONS[outcome])
     return ExampleResult(
         **known,
@@ -104,5 +111,5 @@ def _score(program: dspy.Module, example: dspy.Example, metric: Metric, engine: 
         outcome="scored",
         verbalunits=write_table(prediction.verbalunits),
         tokengraph=write_table(prediction.tokengraph),
-        findings=validate(example.tokens, prediction) + find_unanchored_coordinated_verbs(prediction),
+        findings=(validate(example.tokens, prediction) + find_unanchored_coordinated_verbs(prediction))[:MOST_FINDINGS],
     )

@@ -1,18 +1,22 @@
 """The terminal: safe text, one progress bar, and the libraries' chatter kept out of the way."""
 
 import io
+import os
 import re
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO
 
 from tqdm import tqdm
 
+from grammatike.bakeoff.models.client import Watcher
+from grammatike.bakeoff.models.secrets import redact
+
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_SECONDS_BETWEEN_LINES = 5
+_SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_DRAWS = 5, 0.1
 
 
 def harmless(text: str) -> str:
@@ -26,10 +30,14 @@ class Console:
         self._lock = threading.Lock()
 
     def say(self, *lines: str) -> None:
-        if not lines:
-            return
-        with self._lock, suppress(BrokenPipeError):  # a closed pager is no reason to waste a paid run
-            print(harmless("\n".join(lines)), file=self.stream, flush=True)
+        self.write("".join(f"{line}\n" for line in lines))
+
+    def write(self, text: str) -> None:
+        with self._lock:
+            try:
+                print(harmless(text), end="", file=self.stream, flush=True)
+            except OSError:  # a closed pager is no reason to waste a paid run, or to fail at its exit
+                os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())
 
     @contextmanager
     def held_back(self) -> Iterator["Console"]:
@@ -49,45 +57,60 @@ class Console:
             progress.close()
 
 
-class Progress:
-    """A bar on a terminal; elsewhere a plain line every few seconds, and whenever the best score rises."""
+class Progress(Watcher):
+    """A bar on a terminal; elsewhere a plain line now and then, and whenever there is news."""
 
     def __init__(self, console: Console, title: str, total: int) -> None:
         self._console, self._title, self._total = console, title, total
-        self._done, self._status = 0, ""
-        self._last_line = time.monotonic()
+        self._done = self._tokens = 0
+        self._best: float | None = None
+        self._wait = ""
+        self._last_shown = time.monotonic()
         self._lock = threading.Lock()
-        self.best: float | None = None
         self._bar = None
         if console.stream.isatty():
             self._bar = tqdm(
                 desc=f"  {title}", total=total, file=console.stream, leave=False, position=0, dynamic_ncols=True
             )
 
-    def advance(self) -> None:
+    def answered(self) -> None:
         with self._lock:
             self._done += 1
-            if self._bar is not None:
-                self._bar.update()
-            elif time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
-                self._print_line()
+            self._show(after=_SECONDS_BETWEEN_LINES)
+
+    def heard(self, text: str) -> None:
+        with self._lock:
+            self._tokens, self._wait = self._tokens + max(1, len(text) // 4), ""  # a stream comes token by token
+            self._show(after=6 * _SECONDS_BETWEEN_LINES)
+
+    def waiting(self, reason: str) -> None:
+        with self._lock:
+            if reason != self._wait:
+                self._wait = reason
+                self._show()
 
     def scored(self, score: float) -> None:
         with self._lock:
-            if self.best is None or score > self.best:
-                self.best, self._status = score, f"best so far {score:.3f}"
-                if self._bar is not None:
-                    self._bar.set_postfix_str(self._status)
-                else:
-                    self._print_line()
+            if self._best is None or score > self._best:
+                self._best = score
+                self._show()
 
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
 
-    def _print_line(self) -> None:
-        self._last_line = time.monotonic()
-        self._console.say(f"  {self._title}: {self._done}/{self._total}  {self._status}".rstrip())
+    def _show(self, after: float = 0) -> None:
+        if time.monotonic() - self._last_shown < (after if self._bar is None else min(after, _SECONDS_BETWEEN_DRAWS)):
+            return
+        self._last_shown = time.monotonic()
+        best = "" if self._best is None else f"best so far {self._best:.3f}"
+        tokens = f"{self._tokens:,} tokens" if self._tokens else ""
+        status = ", ".join(filter(None, [tokens, best, self._wait]))
+        if self._bar is None:
+            self._console.say(f"  {self._title}: {self._done}/{self._total}  {status}".rstrip())
+        else:
+            self._bar.n = self._done
+            self._bar.set_postfix_str(status)
 
 
 class _LibraryOutput(io.TextIOBase):
@@ -96,7 +119,7 @@ class _LibraryOutput(io.TextIOBase):
 
     def write(self, text: str) -> int:
         if self._shown_on and not text.startswith(("\r", "\x1b[A")):  # their progress bars redraw that way
-            self._shown_on.write(harmless(text))
+            Console(self._shown_on).write(redact(text))
         return len(text)
 
 
@@ -106,7 +129,7 @@ def user_console(verbose: bool) -> Iterator[Console]:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Greek through a Windows pipe
-    console = Console(sys.stdout)
+    console = Console(sys.stdout or io.StringIO())  # there is none if it was closed
     sink: Any = _LibraryOutput(sys.stderr if verbose else None)
     with redirect_stdout(sink), redirect_stderr(sink):
         yield console

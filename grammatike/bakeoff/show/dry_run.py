@@ -1,20 +1,26 @@
 """What a command would ask, in words."""
 
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
 from grammatike.bakeoff.models.connect import connect_candidate, connect_teacher
+from grammatike.bakeoff.models.providers.hosted import HostedRoute
+from grammatike.bakeoff.models.route import Route
 from grammatike.bakeoff.plan import Plan
 from grammatike.bakeoff.running.estimates import StageEstimate, estimate_stage
 from grammatike.bakeoff.split import Split
 from grammatike.inputs import InputError
 
 
-def describe_plan(plan: Plan, split: Split) -> Iterator[str]:
+def describe_plan(plan: Plan, split: Split, pins: Path) -> Iterator[str]:
     estimates = {name: estimate_stage(name, plan, split) for name in plan.stages}
     for candidate in plan.candidates:
         yield f"\n{candidate.label}: {candidate.model}"
         try:
-            connect_candidate(candidate, plan.requests, split.answer_tokens)
+            connect = partial(connect_candidate, candidate, plan.requests, split.answer_tokens, pins)
+            yield from _listing(connect(needs_key=False).route)
+            connect()
         except InputError as missing:
             yield f"  MISSING: {missing}"
         for name, estimate in estimates.items():
@@ -24,7 +30,8 @@ def describe_plan(plan: Plan, split: Split) -> Iterator[str]:
             )
     if plan.needs_teacher:
         try:
-            yield f"\nteacher: {connect_teacher(plan.requests).candidate.model}"
+            teacher = connect_teacher(plan.requests, pins)
+            yield f"\nteacher: {teacher.candidate.model}, at {teacher.address}"
         except InputError as missing:
             yield f"\nteacher\n  MISSING: {missing}"
     count = len(plan.candidates)
@@ -37,7 +44,21 @@ def describe_plan(plan: Plan, split: Split) -> Iterator[str]:
     yield f"\nAt most {to_candidates} requests to candidates and {to_teacher} to the teacher, before retries."
     if any(estimate.teacher_is_shared and estimate.teacher_requests for estimate in estimates.values()):
         yield "The teacher's solutions are requested once, for all candidates."
-    yield "Nothing was asked and nothing was written."
+    yield "No model was asked and nothing was written."
+
+
+def _listing(route: Route) -> Iterator[str]:
+    if not isinstance(route, HostedRoute):
+        return
+    route.prepare()
+    live = list(route.offers or ())
+    # The router seldom sends a request to Featherless unless it is named.
+    if route.offers is not None and (
+        route.provider not in live if route.provider else live in ([], ["featherless-ai"])
+    ):
+        yield f"  WARNING: the router may not serve it as asked. {route.ways_out()}"
+    elif live:
+        yield f"  live providers: {', '.join(live)}" + (f"; pinned to {route.provider}" if route.provider else "")
 
 
 def _prompt(estimate: StageEstimate) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from grammatike.bakeoff.results.standings import Board, Leaderboard
 
-from .verdicts import columns, differences, headline
+from .verdicts import columns, differences, footnotes, headline
 
 
 def leaderboard_lines(leaderboard: Leaderboard) -> Iterator[str]:
@@ -30,10 +30,7 @@ def _board_lines(board: Board) -> Iterator[str]:
     header = ["label", "provider", "stage", *(column.title for column in used)]
     rows = [[*standing.record.key, *(column.cell(standing) for column in used)] for standing in board.standings]
     yield from _aligned([header, *rows])
-    if board.floor is not None:
-        yield f"  The floor is {board.floor:.3f}: what echoing the tokens with no analysis scores."
-    if any(standing.gain and standing.gain.kind == "undecided" for standing in board.standings):
-        yield "  A gain marked ? could be chance."
+    yield from (f"  {note}" for note in footnotes(board))
 
 
 def _aligned(rows: list[list[str]]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from grammatike.bakeoff.roster import TEACHER
 
 
 def stage_summary(record: RunRecord) -> list[str]:
-    lines = list(optimizer_notes(record))
+    lines = [*serving_notes(record), *optimizer_notes(record)]
     if record.error:
         lines += [f"{slug}: {reason}" for slug, reason in record.unanswered.items()]
         lines.append(f"NO SCORES: {record.error}")
@@ -29,14 +29,15 @@ def stage_summary(record: RunRecord) -> list[str]:
 def optimizer_notes(record: RunRecord) -> Iterator[str]:
     summary = record.optimizer
     if isinstance(summary, GepaSummary):
-        dropped = f" ({count} more were cut off or unreadable)" if (count := summary.unusable_proposals) else ""
         yield (
-            f"GEPA tried {summary.proposals} proposals{dropped} in {summary.metric_calls} of {summary.budget} metric "
+            f"GEPA tried {summary.proposals} proposals in {summary.metric_calls} of {summary.budget} metric "
             f"calls. On {summary.validation_size} training sentences the score went from "
             f"{summary.validation_start:.3f} to {summary.validation_best:.3f}."
         )
         if summary.validation_best == 1:
             yield "It stopped there, since nothing can beat a perfect score."
+        if summary.ended_early:
+            yield "It stopped early, since several proposals in a row had to be dropped."
         if not summary.improved:
             yield "No proposal beat the starting instructions, so this row scores them unchanged."
     elif isinstance(summary, DemoSummary):
@@ -46,6 +47,20 @@ def optimizer_notes(record: RunRecord) -> Iterator[str]:
         )
         if not summary.improved:
             yield "No trial beat the starting prompt, so this row scores it unchanged."
+        if summary.refused:
+            yield f"The teacher refused {summary.refused} of the training sentences, which were passed over."
+    for reason, count in summary.dropped.items() if summary else ():
+        yield f"Dropped {count} of the teacher's proposals: {reason}."
+
+
+def serving_notes(record: RunRecord) -> Iterator[str]:
+    serving, asked = record.serving, record.model.partition("/")[2].partition(":")[0]
+    name = f" as {serving.model}" if serving.model and serving.model.partition(":")[0] != asked else ""
+    if serving.provider or name:
+        yield f"Served by {serving.provider or record.address}{name}."
+    for whose, cap in ("The", serving.output_cap), ("The teacher's", record.teacher_serving.output_cap):
+        if cap:
+            yield f"{whose} server allows less than our output limit, so that was lowered to {cap} tokens."
 
 
 def _scores(record: RunRecord) -> Iterator[str]:
@@ -60,7 +75,8 @@ def _scores(record: RunRecord) -> Iterator[str]:
 
 
 def _spending(usage: Usage) -> str:
-    return f"{usage.calls} requests" + (f", ${usage.cost:.4f}" if usage.cost else "")
+    estimate = f", about ${usage.estimated_cost:.4f}" if usage.estimated_cost else ""
+    return f"{usage.calls} requests" + (f", ${usage.cost:.4f}" if usage.cost else estimate)
 
 
 def what_was_saved(record: RunRecord, store: Store) -> Iterator[str]:

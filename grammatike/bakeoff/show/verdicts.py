@@ -1,7 +1,7 @@
 """The standings in words: the headline, and the leaderboard's columns for both the console and the report."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from grammatike.bakeoff.results.standings import Board, Leaderboard, Standing
@@ -44,6 +44,7 @@ def _ranking_words(standing: Standing) -> str:
 
 
 _COLUMNS = (
+    Column("served by", lambda standing: standing.record.serving.provider or "", is_number=False),
     Column("mean", lambda standing: f"{standing.mean:.3f}"),
     Column("95% interval", lambda standing: "{:.2f} to {:.2f}".format(*standing.interval) if standing.interval else ""),
     Column("failed", lambda standing: str(standing.failed or "")),
@@ -57,6 +58,16 @@ _COLUMNS = (
 def columns(board: Board) -> list[Column]:
     """Those that some row has a value for."""
     return [column for column in _COLUMNS if any(map(column.cell, board.standings))]
+
+
+def footnotes(board: Board) -> Iterator[str]:
+    if board.floor is not None:
+        yield f"The floor is {board.floor:.3f}: what echoing the tokens with no analysis scores."
+    if any(standing.gain and standing.gain.kind == "undecided" for standing in board.standings):
+        yield "A gain marked ? could be chance."
+    for standing in board.standings:
+        if standing.no_gain_because:
+            yield f"No gain is shown for {standing.name}: {standing.no_gain_because}."
 
 
 def headline(leaderboard: Leaderboard) -> list[str]:

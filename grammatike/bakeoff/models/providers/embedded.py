@@ -8,30 +8,30 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from grammatike.bakeoff.models.route import Messages, Overflow, Refusal, Reply, Sampling, Settings, require_context
+from grammatike.bakeoff.models.failures import Overflow, Refusal
+from grammatike.bakeoff.models.route import Question, Reply, Route, Sampling, Settings
+from grammatike.bakeoff.models.transcript import Transcript
+
+from .limits import was_cut_off
 
 # Half precision is the quickest on a CPU, but some families overflow in it. Those get the engine's own choice.
 _SAFE_IN_HALF_PRECISION = ("llama", "mistral")
-# Tiny models can repeat the first tag up to the output limit, which takes minutes and scores the same 0.
-_STUCK = "<plan>\n" * 10
 
 
-class EmbeddedRoute:
+class EmbeddedRoute(Route):
     def __init__(self, source: str, sampling: Sampling) -> None:
         self._source, self._sampling = source, sampling
         self._runner: Any = None
         self._settings: Settings
-        self._context = 0
 
-    def prepare(self, prompt_tokens: int) -> Settings:
+    def prepare(self) -> Settings:
         os.environ.setdefault("RUST_LOG", "error")
         from mistralrs import ModelDType, Runner, Which
 
         folder = self._folder()
         try:
             config = json.loads((folder / "config.json").read_bytes())
-            self._context = config.get("text_config", config).get("max_position_embeddings", sys.maxsize)
-            require_context(self._context, prompt_tokens)
+            self.context = config.get("text_config", config).get("max_position_embeddings")
             precision = "F16" if config.get("model_type") in _SAFE_IN_HALF_PRECISION else "Auto"
             model: Any = Which.Plain(model_id=str(folder), dtype=getattr(ModelDType, precision))
             self._runner = Runner(which=model, token_source="none")
@@ -63,31 +63,31 @@ class EmbeddedRoute:
                 f"{self._source} is not a folder and cannot be downloaded ({_first_line(error)}). {remedy}"
             ) from error
 
-    def ask(self, messages: Messages) -> Reply:
+    def ask(self, question: Question, transcript: Transcript) -> Reply:
         from mistralrs import ChatCompletionRequest
 
-        limit = self._settings.max_tokens
+        limit, finish_reason, usage = self._settings.max_tokens, None, None
         request = ChatCompletionRequest(
             model="default",
-            messages=messages,
+            messages=question.messages,
             max_tokens=limit,
             temperature=self._settings.temperature,
-            stop_seqs=[_STUCK],
+            stream=True,
         )
         try:
-            response = self._runner.send_chat_completion_request(request)
+            for chunk in self._runner.send_chat_completion_request(request):  # dropping the stream stops the model
+                (choice,), usage = chunk.choices, chunk.usage or usage
+                finish_reason = choice.finish_reason or finish_reason
+                transcript.add(choice.delta.content, choice.delta.reasoning_content)
         except (ValueError, RuntimeError) as error:
             if "length" in _first_line(error):
                 raise Overflow(_first_line(error)) from error
-            raise Refusal(
-                f"the engine failed ({_first_line(error)}). Try the model under Ollama.", lasting=False
-            ) from error
-        choice, usage = response.choices[0], response.usage
-        cut_off = choice.finish_reason == "length"
-        if cut_off and usage.completion_tokens < limit:
-            raise Overflow(f"its longest context is {self._context} tokens")
-        thinking = choice.message.reasoning_content or ""
-        return Reply(choice.message.content or "", thinking, cut_off, usage.prompt_tokens, usage.completion_tokens)
+            raise Refusal(f"the engine failed ({_first_line(error)}). Try it under Ollama.", lasting=False) from error
+        read, written = (usage.prompt_tokens, usage.completion_tokens) if usage else (None, None)
+        cut_off = was_cut_off(finish_reason, None, limit)
+        if cut_off and written and written < limit:
+            raise Overflow(f"its longest context is {self.context} tokens")
+        return Reply(cut_off=cut_off, prompt_tokens=read, output_tokens=written)
 
 
 def _first_line(error: Exception) -> str:

@@ -2,51 +2,67 @@
 
 from typing import Any
 
-from grammatike.bakeoff.models.endpoints import Endpoint
-from grammatike.bakeoff.models.route import (
-    Messages,
-    Overflow,
-    Refusal,
-    Reply,
-    Sampling,
-    Settings,
-    estimate_tokens,
-    require_context,
-)
+from pydantic import BaseModel, ValidationError
 
+from grammatike.bakeoff.models.endpoints import Endpoint
+from grammatike.bakeoff.models.failures import Hiccup, ModelFault, OutOfMemory, Overflow, Refusal
+from grammatike.bakeoff.models.route import Question, Reply, Route, Sampling, Settings
+from grammatike.bakeoff.models.transcript import Transcript
+
+from .limits import was_cut_off
 from .transport import Server
 
+TIMEOUT = 3600
 CONTEXT_STEP = 8192  # every change of context reloads the model, so it only grows, and in large steps
 _CHECK_SECONDS = 15
 _UNSTATED_CONTEXT = 131_072
 _FIRST_VERSION_THAT_REFUSES = (0, 12, 6)
 
 
-class OllamaRoute:
-    def __init__(self, tag: str, endpoint: Endpoint, sampling: Sampling, timeout: float) -> None:
+class _Message(BaseModel):
+    content: str | None = None
+    thinking: str | None = None
+
+
+class _Line(BaseModel):
+    message: _Message = _Message()
+    done: bool = False
+    done_reason: str | None = None
+    prompt_eval_count: int | None = None
+    eval_count: int | None = None
+
+
+class OllamaRoute(Route):
+    context: int
+
+    def __init__(self, tag: str, endpoint: Endpoint, sampling: Sampling, timeout: float | None) -> None:
         self._tag, self._sampling = tag, sampling
         self._server = Server(
             endpoint,
-            timeout,
+            timeout or TIMEOUT,
             if_down=f"Start it with `ollama serve`, or correct {endpoint.url_setting}.",
             if_no_model=f"Run `ollama pull {tag}`, and check {endpoint.url_setting}.",
         )
         self._options: dict[str, Any] = {}
-        self._context = self._trained_context = 0
+        self._loaded_context = 0  # the last that worked
 
-    def prepare(self, prompt_tokens: int) -> Settings:
+    def prepare(self) -> Settings:
         version = self._checked_version()
         listed = self._listing()
         shown = self._server.call("/api/show", {"model": self._tag}, _CHECK_SECONDS)
         info = shown.get("model_info") or {}
-        self._trained_context = info.get(f"{info.get('general.architecture')}.context_length", _UNSTATED_CONTEXT)
-        require_context(self._trained_context, prompt_tokens)
+        trained = info.get(f"{info.get('general.architecture')}.context_length")
+        self.context = trained if isinstance(trained, int) and trained > 0 else _UNSTATED_CONTEXT
         thinks = self._sampling.thinks or "thinking" in (shown.get("capabilities") or ())
         settings = self._sampling.settings(self._tag, thinks)
-        settings.repeat_penalty = 1.0  # Ollama's default punishes the repeats of a table; hosted models have none
+        # Hosted models run with none of these three. The penalty would punish a table, which is mostly repeats.
+        settings.repeat_penalty = 1.0
+        if settings.temperature:
+            settings.top_k, settings.top_p = 0, 1.0
         self._options = settings.model_dump(exclude={"model", "max_tokens"}) | {"num_predict": settings.max_tokens}
         settings.endpoint, settings.ollama_version = self._server.endpoint.address, version
-        settings.digest = listed.get("digest")
+        is_remote = listed.get("remote_host") or self._tag.endswith("cloud")  # then the digest is only a pointer's
+        settings.digest = None if is_remote else listed.get("digest")
         settings.quantization = (listed.get("details") or {}).get("quantization_level")
         return settings
 
@@ -64,30 +80,38 @@ class OllamaRoute:
                 return model
         raise Refusal(f"Ollama does not have {self._tag}. Run `ollama pull {self._tag}`.")
 
-    def ask(self, messages: Messages) -> Reply:
-        self._grow_to(round(estimate_tokens(messages) * 1.25) + self._options["num_predict"])
+    def ask(self, question: Question, transcript: Transcript) -> Reply:
+        needed = round(question.tokens * 1.25) + self._options["num_predict"]
         while True:
+            context = max(self._loaded_context, min(-(-needed // CONTEXT_STEP) * CONTEXT_STEP, self.context))
             try:
-                return self._chat(messages)
+                return self._chat(question, context, transcript)
+            except OutOfMemory as failure:
+                if 0 < self._loaded_context < context:  # shorter prompts still fit
+                    raise Overflow(str(failure).rstrip("."), "more memory") from None
+                raise
             except Overflow:
-                if self._context >= self._trained_context:
-                    raise Overflow(f"its longest context is {self._trained_context} tokens") from None
-                self._grow_to(self._context * 2)
+                if context >= self.context:
+                    raise Overflow(f"its longest context is {self.context} tokens") from None
+                needed, transcript.text, transcript.thinking = context * 2, "", ""
 
-    def _grow_to(self, tokens: int) -> None:
-        stepped = -(-tokens // CONTEXT_STEP) * CONTEXT_STEP
-        self._context = max(self._context, min(stepped, self._trained_context))
-
-    def _chat(self, messages: Messages) -> Reply:
-        options = self._options | {"num_ctx": self._context}
-        body = {"model": self._tag, "messages": messages, "options": options}
-        data = self._server.call("/api/chat", body | {"stream": False, "truncate": False, "shift": False})
-        message = data.get("message")
-        if not isinstance(message, dict) or data.get("done") is False:  # a runner that dies leaves half a reply
-            raise self._server.malformed(data)
-        prompt_tokens, output_tokens = data.get("prompt_eval_count"), data.get("eval_count")
-        cut_off = data.get("done_reason") == "length"
-        filled_context = (prompt_tokens or 0) + (output_tokens or 0) >= options["num_ctx"] - 1
-        if cut_off and filled_context and (output_tokens or 0) < options["num_predict"]:
+    def _chat(self, question: Question, context: int, transcript: Transcript) -> Reply:
+        options, limit, line = self._options | {"num_ctx": context}, self._options["num_predict"], _Line()
+        if question.temperature is not None:
+            options["temperature"] = question.temperature
+        body = {"model": self._tag, "messages": question.messages, "options": options}
+        with self._server.stream("/api/chat", body | {"stream": True, "truncate": False, "shift": False}) as (_, lines):
+            for data in lines:
+                try:
+                    line = _Line.model_validate(data)
+                except ValidationError:
+                    raise self._server.malformed(data) from None
+                self._loaded_context = context
+                transcript.add(line.message.content, line.message.thinking)
+        if not line.done:  # its guard against repeats ends a reply so, and so does a runner that dies
+            raise ModelFault("loop") if transcript.ends_in_one_token_repeated else Hiccup("Ollama broke off the reply")
+        read, written = line.prompt_eval_count or 0, line.eval_count or 0
+        if line.done_reason == "length" and read + written >= context - 1 and written < limit:
             raise Overflow("the answer reached the end of the context")
-        return Reply(message.get("content") or "", message.get("thinking") or "", cut_off, prompt_tokens, output_tokens)
+        cut_off = was_cut_off(line.done_reason, None, limit)
+        return Reply(cut_off=cut_off, prompt_tokens=line.prompt_eval_count, output_tokens=line.eval_count)

@@ -1,7 +1,10 @@
-"""JSON over HTTP, and what each way of failing means for the user."""
+"""JSON over HTTP, whole or streamed, and what each way of failing means for the user."""
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cache
 from time import monotonic, time
@@ -9,14 +12,39 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
+from httpx_sse import EventSource
 
 from grammatike.bakeoff.models.endpoints import Endpoint
-from grammatike.bakeoff.models.route import Hiccup, Overflow, Refusal, Unreachable
+from grammatike.bakeoff.models.failures import (
+    ColdStart,
+    Hiccup,
+    ModelFault,
+    OutOfMemory,
+    Overflow,
+    Refusal,
+    Unreachable,
+    Withheld,
+)
+from grammatike.bakeoff.models.secrets import redact, without_login
 from grammatike.inputs import InputError
 
 CONNECT_SECONDS = 5
-_OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long|max_new_tokens", re.IGNORECASE)
-_NO_SUCH_MODEL = re.compile(r"model.*(not (found|supported)|does not exist)|no (enabled )?provider", re.IGNORECASE)
+_NO_SUCH_MODEL = r"model.*(not.(found|supported)|does not exist)|no (enabled )?provider|invalid model name"
+_NO_MEMORY = r"requires more system memory|out of memory|failed to allocate|cudaMalloc failed"
+# Words that say more than the status does: what is wrong, and the remedy.
+_LASTING_REFUSALS = {
+    r"pay.as.you.go is not enabled": ("this provider takes no pay-as-you-go credit", "{if_no_model}"),
+    r"budget_exceeded|budget has been exceeded": (
+        "the proxy's budget for this key is spent",
+        "Ask whoever runs the proxy to raise it; the stage will resume where it stopped.",
+    ),
+    r"sufficient permissions": (
+        "the token may not call Inference Providers",
+        'At huggingface.co/settings/tokens, give it "Make calls to Inference Providers".',
+    ),
+    r"signin_url": ("this is one of Ollama's cloud models", "Run `ollama signin`, or pull a local tag."),
+    r"error code:? 1010|error 1010": ("the provider's firewall blocked the request", "{if_no_model}"),
+}
 
 
 @cache
@@ -29,79 +57,151 @@ def _client(is_local: bool) -> httpx.Client:
         raise InputError(f"The network settings cannot be used ({type(error).__name__}). {remedy}") from error
 
 
-class Server:
-    """An endpoint, with the remedies that fit its kind."""
+@dataclass
+class Complaints:
+    """Turns what a server says into a failure, with the remedy that fits this kind of server."""
 
-    def __init__(self, endpoint: Endpoint, timeout: float, if_down: str, if_no_model: str) -> None:
-        self.endpoint, self.timeout, self.if_down, self.if_no_model = endpoint, timeout, if_down, if_no_model
+    endpoint: Endpoint
+    if_no_model: str
+
+    def malformed(self, detail: object) -> Hiccup:
+        return Hiccup(f"the reply is not a model's; check {self.endpoint.url_setting} ({quoted(str(detail))})")
+
+    def failure(self, status: int, words: str, retry_after: float | None = None) -> Exception:
+        def mentions(pattern: str) -> bool:
+            return bool(re.search(pattern, words, re.IGNORECASE))
+
+        said = f"HTTP {status}: {quoted(words)}"
+        if mentions(r"token repeat limit"):
+            return ModelFault("loop")
+        if mentions(r"output_parse_failed|tool_use_failed|error parsing tool call|failed to parse input at pos"):
+            return ModelFault("garbled")
+        for pattern, (problem, remedy) in _LASTING_REFUSALS.items():
+            if mentions(pattern):
+                return Refusal(f"{problem} ({said}). {remedy.format(if_no_model=self.if_no_model)}")
+        if status == 402 or mentions(r"insufficient_quota|credit balance"):
+            return Refusal(f"the account's credit is spent ({said}). Add credit; the stage will resume where it was.")
+        if mentions(r"model_pending_deploy|loading model|currently loading"):
+            return ColdStart(said, retry_after=retry_after)
+        if mentions(_NO_MEMORY):
+            remedy = "Close other programs, lower --max-tokens or OLLAMA_NUM_PARALLEL, or use a smaller model."
+            return OutOfMemory(f"the server is out of memory ({said}). {remedy}", lasting=False)
+        if status in (408, 429) or status >= 500:
+            return Hiccup(said, rate_limited=status == 429, retry_after=retry_after)
+        if status in (401, 403):
+            setting = self.endpoint.key_setting or self.endpoint.url_setting
+            return Refusal(f"the key was refused or is missing ({said}). Check {setting}.")
+        if mentions(r"content.?(filter|policy)"):
+            return Withheld()
+        if status == 413 or mentions(r"context[ _](length|size|window)|prompt is too long|max_new_tokens"):
+            return Overflow(said, said=words)
+        if status == 404 or (mentions(_NO_SUCH_MODEL) and not mentions("parameter|max_tokens|temperature")):
+            return Refusal(f"the model is not available ({said}). {self.if_no_model}")
+        remedy = f"Check the model's name, --max-tokens and {self.endpoint.url_setting}."
+        return Refusal(f"the request was refused ({said}). {remedy}", lasting=False, said=words)
+
+
+class Server(Complaints):
+    def __init__(
+        self, endpoint: Endpoint, timeout: float, if_down: str, if_no_model: str, longest_silence: float | None = None
+    ) -> None:
+        super().__init__(endpoint, if_no_model)
+        self._timeout, self._if_down, self._longest_silence = timeout, if_down, longest_silence or timeout
         self._http = _client(urlsplit(endpoint.url or "").hostname in ("localhost", "127.0.0.1", "::1"))
 
     def call(self, path: str, body: dict[str, Any] | None = None, timeout: float | None = None) -> dict[str, Any]:
-        timeout = min(timeout or self.timeout, self.timeout)
-        deadline, text = monotonic() + timeout, ""
+        with self.stream(path, body, timeout) as (_, objects):
+            return next(objects, {})
+
+    @contextmanager
+    def stream(
+        self, path: str, body: dict[str, Any] | None, timeout: float | None = None
+    ) -> Iterator[tuple[httpx.Headers, Iterator[dict[str, Any]]]]:
+        """The headers, and each JSON object as it arrives. Leaving early hangs up, which stops the model."""
+        timeout = min(timeout or self._timeout, self._timeout)
+        deadline, silence = monotonic() + timeout, min(timeout, self._longest_silence)
         try:
             with self._http.stream(
                 "GET" if body is None else "POST",
                 f"{self.endpoint.url}{path}",
                 json=body,
-                headers={"Authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {},
-                timeout=httpx.Timeout(timeout, connect=CONNECT_SECONDS),
+                headers=self.endpoint.headers,
+                timeout=httpx.Timeout(silence, connect=CONNECT_SECONDS),
             ) as response:
-                for chunk in response.iter_text():
-                    text += chunk
-                    if monotonic() > deadline:  # httpx times each read, and some servers send blanks for ever
-                        raise httpx.ReadTimeout("no end to the reply")
+                chunks = _until(deadline, response.iter_bytes())
+                if not response.is_success:
+                    words = _words(_parsed(b"".join(chunks)))
+                    raise self.failure(response.status_code, words, _retry_after(response.headers))
+                documents = _documents(response.headers.get("content-type", ""), chunks)
+                yield response.headers, map(self._checked, documents)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
-            raise Unreachable(f"nothing answers at {self.endpoint.address} ({error}). {self.if_down}") from error
+            problem = f"nothing answers at {self.endpoint.address} ({quoted(str(error))})"
+            raise Unreachable(f"{problem}. {self._if_down}") from error
         except httpx.TimeoutException as error:
-            raise Hiccup(f"timed out after {timeout:g} s (--timeout sets the limit)") from error
+            waited = timeout if monotonic() >= deadline else silence
+            raise Hiccup(f"timed out after {waited:g} s (--timeout sets the limit)") from error
         except httpx.RequestError as error:
-            raise Hiccup(f"the connection dropped ({error})") from error
-        try:
-            data = json.loads(text)
-        except ValueError:
-            data = None
-        if not response.is_success:
-            detail = _error_text(data) or text
-            raise self.failure(response.status_code, detail, _retry_after(response.headers.get("retry-after", "")))
-        if not isinstance(data, dict) or data.get("error"):
-            raise self.malformed(_error_text(data) or text)
+            raise Hiccup(f"the connection dropped ({quoted(str(error))})") from error
+
+    def _checked(self, document: bytes) -> dict[str, Any]:
+        data = _parsed(document)
+        if not isinstance(data, dict):
+            raise self.malformed(_words(data))
+        if error := data.get("error"):  # the status was sent before it went wrong
+            code = error.get("code") or error.get("http_status_code") if isinstance(error, dict) else None
+            raise self.failure(code if isinstance(code, int) and 400 <= code < 600 else 500, _words(data))
         return data
 
-    def malformed(self, detail: object) -> Hiccup:
-        return Hiccup(f"the reply is not a model's; check {self.endpoint.url_setting} ({self._quoted(str(detail))})")
 
-    def failure(self, status: int, detail: str, retry_after: float | None = None) -> Exception:
-        said = f"HTTP {status}: {self._quoted(detail)}"
-        key_setting = self.endpoint.key_setting or self.endpoint.url_setting
-        if status == 402 or re.search(r"insufficient_quota|credit balance", detail):
-            return Refusal(
-                f"the account's credit is spent ({said}). Add credit; the stage will resume where it stopped."
-            )
-        if status in (408, 429) or status >= 500:
-            return Hiccup(said, rate_limited=status == 429, retry_after=retry_after)
-        if status in (401, 403):
-            return Refusal(f"the key was refused or is missing ({said}). Check {key_setting}.")
-        if _OVERFLOW.search(detail):
-            return Overflow(said)
-        if status == 404 or _NO_SUCH_MODEL.search(detail):
-            return Refusal(f"the model is not available ({said}). {self.if_no_model}")
-        remedy = f"Check the model's name, --max-tokens and {self.endpoint.url_setting}."
-        return Refusal(f"the request was refused ({said}). {remedy}", lasting=False)
-
-    def _quoted(self, detail: str) -> str:
-        return " ".join(self.endpoint.redact(detail).split())[:300]
+def _until(deadline: float, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """httpx times each read, and some servers send blanks for ever."""
+    for chunk in chunks:
+        yield chunk
+        if monotonic() > deadline:
+            raise httpx.ReadTimeout("no end to the reply")
 
 
-def _error_text(data: Any) -> str:
-    error = data.get("error") if isinstance(data, dict) else None
-    if isinstance(error, dict):
-        return " ".join(str(error[part]) for part in ("message", "code") if error.get(part))
-    return str(error or "")
+def _documents(content_type: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """JSON is UTF-8, whatever charset the server claims."""
+    if "event-stream" in content_type:
+        events = EventSource(httpx.Response(200, headers={"content-type": "text/event-stream"}, content=chunks))
+        yield from (event.data.encode() for event in events.iter_sse() if event.data.strip() not in ("", "[DONE]"))
+    elif "ndjson" in content_type:
+        rest = b""
+        for chunk in chunks:  # httpx's iter_lines would also split at U+0085 and U+2028, within a string
+            *lines, rest = (rest + chunk).split(b"\n")
+            yield from filter(bytes.strip, lines)
+        yield from filter(bytes.strip, [rest])
+    else:
+        yield b"".join(chunks)
 
 
-def _retry_after(header: str) -> float | None:
+def _parsed(document: bytes) -> Any:
+    text = document.decode("utf-8-sig", errors="replace")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return re.sub(r"<(style|script).*?</\1>|<[^<>]*>", " ", text[:20_000], flags=re.DOTALL)  # a gateway's page
+
+
+def _words(data: Any) -> str:
+    """A server's complaint, from wherever it puts it."""
+    if isinstance(data, list):
+        return " ".join(map(_words, data))
+    if not isinstance(data, dict):
+        return str(data or "")
+    places = ("message", "error", "detail", "msg", "loc", "reason", "code", "type", "signin_url")
+    found = [_words(data[place]) if place != "signin_url" else place for place in places if data.get(place)]
+    return " ".join(dict.fromkeys(found)) or json.dumps(data, ensure_ascii=False)
+
+
+def quoted(words: str) -> str:
+    return " ".join(without_login(redact(words)).split())[:300]
+
+
+def _retry_after(headers: httpx.Headers) -> float | None:
     """The header gives seconds or a date."""
+    header = headers.get("retry-after", "")
     if re.fullmatch(r"\d+(\.\d+)?", header):
         return float(header)
     try:

@@ -1,0 +1,70 @@
+"""Each way in which a request can fail, and whose fault it is."""
+
+from typing import Literal
+
+
+class ModelFault(Exception):
+    """The model's own doing, which costs it that sentence and nothing more."""
+
+    def __init__(self, kind: Literal["loop", "garbled"]) -> None:
+        self.kind = kind
+
+
+class Hiccup(Exception):
+    """A failure that may pass."""
+
+    def __init__(self, message: str, rate_limited: bool = False, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.rate_limited = rate_limited
+        self.retry_after = retry_after
+
+
+class Unreachable(Hiccup):
+    """No connection at all: worth a retry only if the server has answered before."""
+
+
+class ColdStart(Hiccup):
+    """The model is being loaded, which can take minutes."""
+
+
+class Refusal(Exception):
+    """A failure that asking again will not fix. If `lasting`, no other prompt would fare better."""
+
+    def __init__(self, message: str, lasting: bool = True, said: str = "") -> None:
+        super().__init__(message)
+        self.lasting = lasting
+        self.said = said  # the server's words, if it was the request that it objected to
+
+
+class Withheld(Refusal):
+    def __init__(self) -> None:
+        super().__init__("the provider's content filter withheld the reply. Use another provider.", lasting=False)
+
+
+class Overflow(Refusal):
+    def __init__(self, detail: str, remedy: str = "a model with a longer context", said: str = "") -> None:
+        problem = f"the model cannot hold this prompt and its answer ({detail})"
+        super().__init__(f"{problem}. Use fewer demos, a lower --max-tokens, or {remedy}.", lasting=False, said=said)
+
+
+class OutOfMemory(Refusal):
+    pass
+
+
+class StageFailed(BaseException):
+    """The stage can have no true score.
+
+    Not an Exception, because DSPy's optimizers catch those, score them 0 and carry on.
+    """
+
+
+class GaveUp(StageFailed):
+    """One request failed at every attempt. Unlike a refusal, that is news about its own sentence."""
+
+
+class TooLong(StageFailed):
+    """The model cannot hold this prompt, though it might another."""
+
+
+class NotAsked(StageFailed):
+    """Another request's failure has already stopped the stage."""
