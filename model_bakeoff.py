@@ -25,18 +25,19 @@ import dspy
 
 from grammatike import SyntaxAnalysis
 from grammatike.bakeoff.models.endpoints import load_environment
-from grammatike.bakeoff.plan import AUTO_METRIC_CALLS, DemoBudget, GepaBudget, Plan, RequestOptions
+from grammatike.bakeoff.plan import AUTO_PRESETS, DemoBudget, GepaBudget, Instructions, Plan, RequestOptions
+from grammatike.bakeoff.results.rescoring import Rescorer
 from grammatike.bakeoff.results.store import Store
 from grammatike.bakeoff.roster import PREFIXES, Candidate, select_candidates
 from grammatike.bakeoff.running.demos import demo_safeguards
 from grammatike.bakeoff.running.gepa import gepa_safeguards
 from grammatike.bakeoff.running.runner import Runner, Stage
-from grammatike.bakeoff.show.console import Console, user_console
+from grammatike.bakeoff.show.console import Console, harmless, user_console
 from grammatike.bakeoff.show.dry_run import describe_plan
 from grammatike.bakeoff.show.jobs import in_jobs
 from grammatike.bakeoff.show.publishing import publish
-from grammatike.bakeoff.show.summary import stage_summary, stages_left, what_was_saved
-from grammatike.bakeoff.split import load_split
+from grammatike.bakeoff.show.summary import stage_summary, stages_left, what_was_replaced, what_was_saved
+from grammatike.bakeoff.split import Split, load_split, read_source
 from grammatike.gepa_metric import syntax_metric
 from grammatike.inputs import InputError
 
@@ -93,7 +94,7 @@ DEFAULT_OUT = Path("model_bakeoff_results.csv")
 
 def baseline_stage(stage: Stage) -> dspy.Module:
     """What can the candidate do with the instructions as they are?"""
-    return dspy.ChainOfThought(SyntaxAnalysis)
+    return dspy.ChainOfThought(SyntaxAnalysis.with_instructions(stage.plan.instructions.text))
 
 
 def gepa_stage(stage: Stage) -> dspy.Module:
@@ -114,7 +115,7 @@ def bootstrap_stage(stage: Stage) -> dspy.Module:
     budget = stage.plan.demos
     limits = dict(max_bootstrapped_demos=budget.bootstrapped, max_labeled_demos=budget.labeled)
     with demo_safeguards(stage, syntax_metric) as safeguards:
-        lessons = dict(teacher=safeguards.teacher_program, trainset=stage.training)
+        lessons = dict(teacher=safeguards.teacher_program, trainset=safeguards.lessons)
         if budget.optimizer == "miprov2":
             optimizer = dspy.MIPROv2(
                 auto=budget.auto,
@@ -164,7 +165,7 @@ def run_candidate(runner: Runner, candidate: Candidate, console: Console) -> Non
 def merge_rows(store: Store, console: Console) -> bool:
     """Merge every finished stage into the CSV, keyed by (label, provider, stage). False if that has to wait."""
     try:
-        store.merge_pending()
+        console.say(*map(what_was_replaced, store.merge_pending()))
     except (InputError, OSError) as error:
         console.say(
             f"  {store.csv_path} could not be updated: {error}",
@@ -220,10 +221,13 @@ def build_parser() -> argparse.ArgumentParser:
     add("--held-out", type=user_path, metavar="PATH",
         help="score on your own sentences: a gold file, or a treebank XML file or folder")
     add("--limit", type=between(int, 1), metavar="N", help="score on a fixed sample of N, balanced by construction")
+    add("--instructions", type=user_path, metavar="FILE",
+        help="start every stage from your own wording; --label then gives one candidate's rows a name of their own")
+    add("--training", type=user_path, metavar="PATH", help="a gold file or treebank to train on, in place of the 22")
 
     optimizers = parser.add_argument_group("optimizers")
     add = optimizers.add_mutually_exclusive_group().add_argument
-    add("--auto", choices=list(AUTO_METRIC_CALLS), help="budget preset for gepa and miprov2 (default: light)")
+    add("--auto", choices=list(AUTO_PRESETS), help="budget preset for gepa and miprov2 (default: light)")
     add("--max-metric-calls", type=int, metavar="N",
         help="the most training sentences that gepa may put to the candidate, in place of --auto")
     add = optimizers.add_argument
@@ -257,23 +261,23 @@ def build_parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("without asking any model").add_mutually_exclusive_group().add_argument
     add("--dry-run", action="store_true", help="show the requests that the command could make, and missing settings")
     add("--report", action="store_true", help="rebuild the leaderboard and the HTML report")
-    add("--restore", action="store_true", help="put deleted rows back from their run records, then --report")
+    add("--restore", action="store_true", help="write every run record's row again, by today's gold, then --report")
     return parser
 # fmt: on
 
 
-def make_plan(args: argparse.Namespace) -> Plan:
+def make_plan(args: argparse.Namespace, split: Split) -> Plan:
     """Everything that the flags alone can get wrong is refused here."""
     stages = [] if args.only_teacher else [name for name in STAGES if name in (args.stages or STAGES)]
-    candidates = select_candidates(CANDIDATES, args.provider, args.candidates, args.model, args.label) if stages else []
+    choice = args.provider, args.candidates, args.model, args.label, bool(args.instructions or args.training)
     auto = args.auto or "light"
-    metric_calls = AUTO_METRIC_CALLS[auto] if args.max_metric_calls is None else args.max_metric_calls
     demo_limits = args.max_bootstrapped_demos, args.max_labeled_demos
     return Plan(
-        candidates=candidates,
+        candidates=select_candidates(CANDIDATES, *choice) if stages else [],
         stages=stages,
-        gepa=GepaBudget(metric_calls) if "gepa" in stages else GepaBudget(),
+        gepa=GepaBudget.of(args.max_metric_calls, auto, len(split.training)) if "gepa" in stages else GepaBudget(),
         demos=DemoBudget(args.bootstrap_optimizer, *demo_limits, auto) if "bootstrap" in stages else DemoBudget(),
+        instructions=Instructions.read(args.instructions),
         min_baseline=args.min_baseline_to_optimize,
         score_teacher=args.score_teacher or args.only_teacher,
         requests=RequestOptions(
@@ -284,18 +288,20 @@ def make_plan(args: argparse.Namespace) -> Plan:
 
 def run_command(args: argparse.Namespace, console: Console) -> bool:
     """True if all that was asked for is done."""
-    split = load_split(HELD_OUT_SLUGS, args.held_out, args.limit)
+    split = load_split(HELD_OUT_SLUGS, args.held_out, args.limit, args.training)
     store = Store(args.out or split.default_out(DEFAULT_OUT), [entry.get("label", "") for entry in CANDIDATES])
-    all_scored = True
+    gold, all_scored = split.source, True
     if args.report or args.restore:
         if args.score_teacher or args.only_teacher:
             raise InputError("--report and --restore ask no model. To score the teacher, give --only-teacher alone.")
+        gold = gold if args.held_out else read_source(store.held_out_source())
         if args.restore and store.folder.is_dir():
-            store.restore_rows()
+            merge_rows(store, console)  # first, since these are newer than the records
+            Rescorer(store, gold).restore()
         elif not store.csv_path.is_file():
             raise InputError(f"There is no {store.csv_path} to report on. Run a stage first, or name it with --out.")
     else:
-        plan = make_plan(args)
+        plan = make_plan(args, split)
         console.say(*split.notes, f"Scoring on {split.name}, into {store.csv_path}.")
         if args.dry_run:
             store.check(split, plan.candidates)
@@ -303,7 +309,7 @@ def run_command(args: argparse.Namespace, console: Console) -> bool:
             return True
         all_scored = run_bakeoff(Runner(plan, split, store), args.jobs, console)
     merged = merge_rows(store, console)
-    return publish(store, args.margin, console) and merged and all_scored
+    return publish(store, gold, args.margin, console) and merged and all_scored
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -314,7 +320,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with user_console(args.verbose) as console:
             return 0 if run_command(args, console) else 1
     except InputError as error:
-        parser.error(str(error))
+        parser.error(harmless(str(error)))
     except OSError as error:
         print(f"Stopped: {error}. Finished stages are kept; fix that and run the command again.", file=sys.stderr)
         return 1

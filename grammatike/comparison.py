@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 from .scheme import IMPLIED_TYPES, ROOT, Analysis, Relation, TokenAnalysis, VerbalExpression
 from .spelling import lemma_key, letters
 
-METRIC_VERSION = 1  # raise it whenever any answer could score differently: it is part of each result's fingerprint
 FIELD_WEIGHT, RELATION_WEIGHT, VU_WEIGHT = 0.2, 0.5, 0.3
 MOST_INVENTED_NAMED = 30  # all of them cost, but a runaway reply can have thousands
 

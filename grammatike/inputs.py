@@ -1,8 +1,7 @@
 """Reading the files that users bring, and refusing the ones that cannot be used."""
 
+import codecs
 from pathlib import Path
-
-from bs4 import UnicodeDammit
 
 
 class InputError(ValueError):
@@ -21,7 +20,12 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
     return data
 
 
-def read_text(path: Path, limit_mb: int) -> str:
-    """The text of a file saved as UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
+def read_text(path: Path, limit_mb: int, errors: str = "strict") -> str:
+    """UTF-8, or UTF-16 with a byte-order mark. No code page is guessed: "surrogateescape" carries its bytes along."""
     data = read_bytes(path, limit_mb)
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "" if data else ""
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        return data.decode(encoding, errors)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: this is not Unicode text. Save it as plain text, in UTF-8.") from None

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from typing import Any, Literal, NamedTuple
 
 from .scheme import (
     IMPLIED_TYPES,
@@ -13,11 +15,18 @@ from .scheme import (
     Analysis,
     Token,
     TokenAnalysis,
+    VerbalExpression,
 )
 from .spelling import letters
 from .tokenizer import written_type
 
-Problem = tuple[str, str, str]  # the table and id concerned, and a message
+
+class Problem(NamedTuple):
+    table: str
+    id: str
+    cell: Literal["token", "tokentype", "lemma", "relation", "unit", "no unit", "anchor"]
+    message: str
+
 
 _UNATTACHED_PARTICLES = ("γε", "γ", "δη", "τοι", "περ")
 _OPENS_A_CLAUSE = ("subordinating conjunction", "relative pronoun")
@@ -34,7 +43,16 @@ _RELATION_OF_ANCHOR = {
 
 def validate(tokens: Sequence[Token], analysis: Analysis) -> list[str]:
     """One message for each way in which the analysis of these tokens breaks the scheme; none if it is well formed."""
-    return [message for _, _, message in find_problems(tokens, analysis)]
+    return [problem.message for problem in find_problems(tokens, analysis)]
+
+
+def nearest(label: str, known: Sequence[str], cutoff: float = 0.75) -> str | None:
+    return label if label in known else next(iter(get_close_matches(label, known, 1, cutoff)), None)
+
+
+def _unknown(kind: str, label: str | None, known: Sequence[str]) -> str:
+    hint = f"the nearest is '{nearest(label, known, 0)}'" if label else f"use one of: {', '.join(known)}"
+    return f"has the unknown {kind} '{label or '-'}'; {hint}"
 
 
 def find_problems(tokens: Sequence[Token], analysis: Analysis) -> Iterator[Problem]:
@@ -42,41 +60,41 @@ def find_problems(tokens: Sequence[Token], analysis: Analysis) -> Iterator[Probl
     texts = {token.id: token.text for token in tokens}
     for token in tokens:
         if token.id not in rows:
-            yield "tokengraph", token.id, f"{token.text} ({token.id}) has no row"
+            yield Problem("tokengraph", token.id, "token", f"{token.text} ({token.id}) has no row")
     for table in "tokengraph", "verbalunits":
         for row_id, count in Counter(row.id for row in getattr(analysis, table)).items():
             if count > 1:
-                yield table, row_id, f"{row_id} has {count} rows in {table}"
+                cell: Any = "token" if table == "tokengraph" else "anchor"
+                yield Problem(table, row_id, cell, f"{row_id} has {count} rows in {table}")
     for row in rows.values():
-        for fault in (*_token_faults(row, texts.get(row.id)), *_relation_faults(row, rows)):
-            yield "tokengraph", row.id, f"{row.name} {fault}"
+        for cell, fault in _token_faults(row, texts.get(row.id)):
+            yield Problem("tokengraph", row.id, cell, f"{row.name} {fault}")
+        for fault in _relation_faults(row, rows):
+            yield Problem("tokengraph", row.id, "relation", f"{row.name} {fault}")
     yield from _anchor_problems(analysis, rows)
     units = verbal_unit_ids(analysis)
     for row in rows.values():  # last, since a wrong unit is often the echo of another fault
         if row.verbalunitid != units[row.id]:
-            yield (
-                "tokengraph",
-                row.id,
-                f"{row.name} has verbalunitid {row.verbalunitid or '-'}; the rule gives {units[row.id] or '-'}",
-            )
+            fault = f"has verbalunitid {row.verbalunitid or '-'}; the rule gives {units[row.id] or '-'}"
+            yield Problem("tokengraph", row.id, "unit" if units[row.id] else "no unit", f"{row.name} {fault}")
         elif row.verbalunitid is None and row.tokentype != "punctuation":
-            yield "tokengraph", row.id, f"{row.name} belongs to no verbal expression"
+            yield Problem("tokengraph", row.id, "no unit", f"{row.name} belongs to no verbal expression")
 
 
-def _token_faults(row: TokenAnalysis, text: str | None) -> Iterator[str]:
+def _token_faults(row: TokenAnalysis, text: str | None) -> Iterator[tuple[str, str]]:
     if row.tokentype not in TOKEN_TYPES:
-        yield f"has the unknown tokentype '{row.tokentype or '-'}'"
+        yield "tokentype", _unknown("tokentype", row.tokentype, TOKEN_TYPES)
     if text is None:
         if row.tokentype not in IMPLIED_TYPES:
-            yield "is not a token of the passage"
+            yield "token", "is not a token of the passage"
         elif row.token or row.lemma or "_implied" not in row.id:
-            yield "is implied, so it needs an id ending in _implied, no text and no lemma"
+            yield "token", "is implied, so it needs an id ending in _implied, no text and no lemma"
     elif letters(row.token or "") != letters(text):
-        yield f"should be the token {text}"
+        yield "token", f"should be the token {text}"
     elif row.tokentype in IMPLIED_TYPES or (row.tokentype == "punctuation") != (written_type(text) == "punctuation"):
-        yield f"cannot have the tokentype '{row.tokentype}'"
+        yield "tokentype", f"cannot have the tokentype '{row.tokentype}'"
     if row.tokentype == "lexical" and not row.lemma:
-        yield "has no lemma"
+        yield "lemma", "has no lemma"
 
 
 def _relation_faults(row: TokenAnalysis, rows: dict[str, TokenAnalysis]) -> Iterator[str]:
@@ -84,7 +102,7 @@ def _relation_faults(row: TokenAnalysis, rows: dict[str, TokenAnalysis]) -> Iter
         yield "is punctuation, which has no relations"
     for label, target in row.relations:
         if label not in RELATIONS:
-            yield f"has the unknown relation '{label or '-'}'"
+            yield _unknown("relation", label, RELATIONS)
         if target == ROOT:
             if label != "unit verb":
                 yield "points to root, which only a unit verb does"
@@ -96,30 +114,31 @@ def _anchor_problems(analysis: Analysis, rows: dict[str, TokenAnalysis]) -> Iter
     anchors = {unit.id for unit in analysis.verbalunits}
     with_predicate = {target for row in rows.values() for label, target in row.relations if label == "predicate"}
     if not anchors:
-        yield "verbalunits", "", "there is no verbal expression"
+        yield Problem("verbalunits", "", "anchor", "there is no verbal expression")
     for row in rows.values():
         is_verb = row.tokentype in IMPLIED_TYPES or row.relationship1 in _RELATION_OF_ANCHOR.values()
         if (is_verb or row.relationship1 == "attributive participle") and row.id not in anchors:
-            yield "tokengraph", row.id, f"{row.name} should anchor a verbal expression"
+            yield Problem("tokengraph", row.id, "anchor", f"{row.name} should anchor a verbal expression")
     for unit in analysis.verbalunits:
         if unit.id not in rows:
-            yield "verbalunits", unit.id, f"the verbal expression {unit.id} has no anchor token"
+            yield Problem("verbalunits", unit.id, "anchor", f"the verbal expression {unit.id} has no anchor token")
             continue
-        row = rows[unit.id]
-        for label, known in (unit.syntactic_type, SYNTACTIC_TYPES), (unit.semantic_type, SEMANTIC_TYPES):
-            if label not in known:
-                yield (
-                    "verbalunits",
-                    unit.id,
-                    f"{row.name} has the unknown type '{label or '-'}'; use one of: {', '.join(known)}",
-                )
-        needed = _RELATION_OF_ANCHOR.get(unit.syntactic_type or "")
-        if needed and needed not in (label for label, _ in row.relations):
-            yield "verbalunits", unit.id, f"{row.name} is {unit.syntactic_type}, so it needs the relation '{needed}'"
-        elif (unit.syntactic_type == "independent") != any(target == ROOT for _, target in row.relations):
-            yield "verbalunits", unit.id, f"{row.name} should point to root if, and only if, it is independent"
-        if (unit.semantic_type == "linking verb") != (unit.id in with_predicate):
-            yield "verbalunits", unit.id, f"{row.name} should be a linking verb if, and only if, it has a predicate"
+        for fault in _unit_faults(unit, rows[unit.id], unit.id in with_predicate):
+            yield Problem("verbalunits", unit.id, "anchor", f"{rows[unit.id].name} {fault}")
+
+
+def _unit_faults(unit: VerbalExpression, row: TokenAnalysis, has_predicate: bool) -> Iterator[str]:
+    needed = _RELATION_OF_ANCHOR.get(unit.syntactic_type or "")
+    if unit.syntactic_type not in SYNTACTIC_TYPES:
+        yield _unknown("type", unit.syntactic_type, SYNTACTIC_TYPES)
+    elif needed and needed not in (label for label, _ in row.relations):
+        yield f"is {unit.syntactic_type}, so it needs the relation '{needed}'"
+    elif (unit.syntactic_type == "independent") != any(target == ROOT for _, target in row.relations):
+        yield "should point to root if, and only if, it is independent"
+    if unit.semantic_type not in SEMANTIC_TYPES:
+        yield _unknown("type", unit.semantic_type, SEMANTIC_TYPES)
+    elif (unit.semantic_type == "linking verb") != has_predicate:
+        yield "should be a linking verb if, and only if, it has a predicate"
 
 
 def verbal_unit_ids(analysis: Analysis) -> dict[str, str | None]:

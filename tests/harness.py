@@ -8,6 +8,9 @@ import socket
 import time
 from pathlib import Path
 
+from grammatike.data.gold_file import write_gold
+
+from .personas import teach_personas
 from .processes import CAN_FORK, Forked, start_afresh
 
 PROJECT = Path(__file__).parent.parent
@@ -69,6 +72,12 @@ class Bakeoff:
 
     def record(self, stage="baseline", provider="huggingface", label="llama-3.1-8b"):
         return json.loads((self.records / f"{stage}_{provider}_{label}.json").read_bytes())
+
+    def write_sentences(self, sentences, name="mine.txt"):
+        """As a gold file, which the stand-in can then answer."""
+        teach_personas(sentences)
+        (self.folder / name).write_text(write_gold(sentences), encoding="utf-8")
+        return self.folder / name
 
     def with_roster_entry(self, entry):
         """One more entry in CANDIDATES, as a user would add it."""

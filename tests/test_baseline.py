@@ -46,7 +46,7 @@ def test_perfect_answers_score_one_in_ten_requests(bakeoff, server, flags, provi
     assert {request.key for request in server.requests} == {HF_KEY if provider == "huggingface" else None}
     assert all(example.construction in output for example in HELD_OUT)
     record = bakeoff.record(provider=provider)
-    assert (record["format_version"], record["libraries"]["dspy"][:3]) == (1, "3.5")
+    assert (record["format_version"], record["libraries"]["dspy"][:3]) == (2, "3.5")
     assert "<tokengraph>" in record["examples"][0]["reply"]["text"]
 
 

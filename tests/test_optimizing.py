@@ -9,7 +9,7 @@ import dspy
 import pytest
 
 from grammatike import SyntaxAnalysis, syntax_metric
-from grammatike.bakeoff.plan import AUTO_METRIC_CALLS
+from grammatike.bakeoff.plan import AUTO_PRESETS, GepaBudget
 
 from . import personas
 from .fixtures.gold_examples import HELD_OUT, TRAINING
@@ -87,11 +87,11 @@ def test_gepa_stops_once_validation_is_perfect(bakeoff, server, teacher):
     assert (facts["proposals"], facts["metric_calls"], facts["validation_best"]) == (1, 22 + 3 + 3 + 22, 1)
 
 
-def test_the_presets_are_dspys_own():
+@pytest.mark.parametrize("size", [5, 22, 100])
+def test_the_presets_are_dspys_own(size):
     gepa = dspy.GEPA(metric=syntax_metric, auto="light", reflection_lm=object())
-    assert [gepa.auto_budget(1, candidates, len(TRAINING)) for candidates in (6, 12, 18)] == list(
-        AUTO_METRIC_CALLS.values()
-    )
+    ours = [GepaBudget.of(None, auto, size).metric_calls for auto in AUTO_PRESETS]
+    assert [gepa.auto_budget(1, candidates, size) for candidates in (6, 12, 18)] == ours
 
 
 def test_format_failures_reach_the_reflection_and_no_winner_is_said_so(bakeoff, server, teacher):
@@ -214,9 +214,9 @@ def test_a_failure_while_optimizing_stops_the_stage(bakeoff, request, flags, who
 
 def test_only_perfect_solutions_become_demos(bakeoff, server, teacher):
     almost = {
-        TRAINING[0].passage: lambda text: text.replace("πύλη", "πόλις"),
+        TRAINING[0].passage: lambda text: text.replace("|lexical|", "|lexical|ξ", 1),
         TRAINING[1].passage: CutOff,
-        TRAINING[3].passage: str.upper,
+        TRAINING[3].passage: lambda text: "No idea.",
     }
     teacher.respond = lambda request: almost.get(request.passage, str)(personas.teacher(request))
     output = bakeoff.run(f"{BOOTSTRAP} --max-labeled-demos 4")

@@ -138,7 +138,7 @@ def test_gold_file_reads_the_same_however_it_was_saved(tmp_path, encoding, line_
         ("t0 | τὸν", "t0 | τὴν", "line 10: τὴν .t0. should be the token τὸν"),
         ("t8 | dependent", "t8 | depends", "line 7: .*unknown type 'depends'"),
         ("t3 | , | punctuation\n", "", "line 3: , .t3. has no row"),
-        ("passage:", "pasage:", "line 5: expected a table row"),
+        ("passage:", "pasage:", "line 5: 'pasage:' is no key; the nearest is 'passage:'"),
         ("slug: horse-from-a-guest\n", "", "line 3: 'construction:' needs a 'slug:' line"),
         ("format: 1", "format: 2", "line 1: this release reads format 1"),
         ("format: 1", GOLD_TEXT, "is used twice"),
@@ -159,6 +159,22 @@ def test_a_damaged_gold_file_is_read_or_refused(data):
         assert len(read_gold("\n".join(lines), "mine.txt")) == 1
     except InputError as error:
         assert str(error).startswith("mine.txt, line ")
+
+
+def test_every_mistake_in_a_gold_file_is_reported_at_once():
+    first, second = write_gold(GOLD_EXAMPLES[-2:]).split("slug:")[1:]
+    text = "slug:" + first.replace("| lexical", "| lexcal", 1).replace("unit verb", "unitverb", 1) + "stray\n"
+    with pytest.raises(InputError) as error:
+        read_gold(f"{text}slug:{second.replace('t1 | ', 't1 | ξ', 1)}", "mine.txt")
+    wanted = "the nearest is 'lexical'", "the nearest is 'unit verb'", "expected a table row", "should be the token"
+    assert [words for words in wanted if words not in str(error.value)] == []
+    assert f"are: t0 {GOLD_EXAMPLES[-1].tokens[0].text}, t1 " in str(error.value)
+
+
+def test_a_file_in_a_code_page_is_refused_with_its_line(tmp_path):
+    (tmp_path / "gold.txt").write_bytes("#\n# λόγος".encode("cp1253"))
+    with pytest.raises(InputError, match=r"line 2: .* UTF-8"):
+        read_text(tmp_path / "gold.txt", 1)
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path):

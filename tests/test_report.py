@@ -1,6 +1,5 @@
 """The leaderboard, the report and the user's own held-out sets, through the script."""
 
-import json
 import re
 import shutil
 from collections import Counter
@@ -34,11 +33,6 @@ def page(bakeoff):
     return BeautifulSoup(bakeoff.report.read_text(encoding="utf-8"), "html.parser")
 
 
-def write_sentences(bakeoff, sentences, name="mine.txt"):
-    personas.teach_personas(sentences)
-    (bakeoff.folder / name).write_text(write_gold(sentences), encoding="utf-8")
-
-
 def test_ten_sentences_cannot_part_a_close_pair_and_three_hundred_can(bakeoff, server):
     server.respond = lambda request: personas.erring(request, ERROR_RATES[request.model.partition("/")[2]])
     ten = board(bakeoff.run(ROSTER))
@@ -49,7 +43,7 @@ def test_ten_sentences_cannot_part_a_close_pair_and_three_hundred_can(bakeoff, s
     assert "behind by" in ten["phi-4-mini"]
     assert bakeoff.row(label="stand-in-teacher")["provider"] == "teacher"
 
-    write_sentences(bakeoff, made_up_sentences(300))
+    bakeoff.write_sentences(made_up_sentences(300))
     output = bakeoff.run(f"{ROSTER} --held-out mine.txt")
     many = board(output)
     assert list(many) == ["stand-in-teacher", "llama-3.3-70b", "gpt-oss-20b", "qwen-8b", "phi-4-mini"]
@@ -105,22 +99,16 @@ def test_exactly_the_mistakes_are_marked_and_model_text_stays_text(bakeoff, serv
     ]
 
 
-def test_rows_are_compared_only_under_one_fingerprint(bakeoff):
-    bakeoff.run("--candidates llama-3.1-8b qwen-8b phi-4-mini gpt-oss-20b --stages baseline")
-    older = bakeoff.record()
-    older["fingerprint"]["instructions"] = "others"
-    (bakeoff.records / "baseline_huggingface_llama-3.1-8b.json").write_text(json.dumps(older))
+def test_a_row_with_no_record_is_listed_apart_and_an_edited_one_is_pointed_out(bakeoff):
+    bakeoff.run("--candidates qwen-8b phi-4-mini gpt-oss-20b --stages baseline")
     (bakeoff.records / "baseline_huggingface_qwen-8b.json").write_text("{damaged")
     bakeoff.csv.write_text(bakeoff.csv.read_text().replace("~4B,baseline,10,1.0000", "~4B,baseline,10,0.2"))
     output = bakeoff.run("--report")
-    assert list(board(output)) == ["gpt-oss-20b"]
-    apart, unrecorded = output.partition("scored with different starting instructions")[2].split("no run record")
-    assert "llama-3.1-8b" in apart
-    assert re.findall(r"^  (\S+) +huggingface +baseline +(\S+)$", unrecorded, re.MULTILINE) == [
-        ("qwen-8b", "1.0000"),
-        ("phi-4-mini", "0.2"),
+    assert list(board(output)) == ["gpt-oss-20b", "phi-4-mini"]
+    assert re.findall(r"^  (\S+) +huggingface +baseline +(\S+)$", output.split("no run record")[1], re.M) == [
+        ("qwen-8b", "1.0000")
     ]
-    assert "not comparable" in page(bakeoff).select_one(".apart").text
+    assert "phi-4-mini (huggingface, baseline): 1.0000, where the file has 0.2" in output
 
 
 def test_no_verdict_rests_on_a_failing_teacher_and_no_gain_on_changed_settings(bakeoff, server, teacher):
@@ -130,7 +118,7 @@ def test_no_verdict_rests_on_a_failing_teacher_and_no_gain_on_changed_settings(b
     output = bakeoff.run("--only-teacher")
     assert (len(server.requests), len(teacher.requests)) == (20, 13)
     assert "Too many of the teacher's replies failed" in output
-    assert "as good" not in output and "gain" not in output.split()
+    assert "as good" not in output and "+0.000" not in output and "its max_tokens is" in output
 
 
 def test_a_row_lost_to_a_stale_spreadsheet_is_noticed_and_can_be_restored(bakeoff):
@@ -148,8 +136,8 @@ def test_a_row_lost_to_a_stale_spreadsheet_is_noticed_and_can_be_restored(bakeof
 def test_limit_is_balanced_and_repeatable_and_training_sentences_are_left_out(bakeoff, server):
     sentences = made_up_sentences(200)
     lopsided = [example for number, example in enumerate(sentences) if number < 30 or number % 10 == 0]
-    write_sentences(bakeoff, [*TRAINING[:2], *lopsided])
-    write_sentences(bakeoff, lopsided[::-1], "reversed.txt")
+    bakeoff.write_sentences([*TRAINING[:2], *lopsided])
+    bakeoff.write_sentences(lopsided[::-1], "reversed.txt")
     assert "Left out 2 also in training" in bakeoff.run(f"{BASELINE} --held-out mine.txt --limit 20")
     assert set(Counter(personas.KNOWN[request.passage].construction for request in server.requests).values()) == {2}
     bakeoff.run(f"{ONE} --stages bootstrap --held-out reversed.txt --limit 20")
@@ -159,7 +147,7 @@ def test_limit_is_balanced_and_repeatable_and_training_sentences_are_left_out(ba
 
 
 def test_mixing_held_out_sets_is_refused_before_any_request(bakeoff, server):
-    write_sentences(bakeoff, made_up_sentences(10))
+    bakeoff.write_sentences(made_up_sentences(10))
     bakeoff.run(BASELINE)
     bakeoff.run(f"{BASELINE} --held-out mine.txt --out mine.csv")
     into_the_usual_file = f"--out {bakeoff.csv.name}"

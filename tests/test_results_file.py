@@ -41,7 +41,6 @@ def with_commas(rows):
 WAYS = {
     "clean": saved([HEADER, *ROWS]),
     "byte-order mark": saved([HEADER, *ROWS], encoding="utf-8-sig"),
-    "Windows-1252": saved([HEADER, *ROWS], encoding="cp1252"),
     "UTF-16 with tabs": saved([[name.title() for name in HEADER], *ROWS], "\t", "utf-16"),
     "semicolons and decimal commas": saved([HEADER, *with_commas(ROWS)], ";"),
     "quoted decimal commas": saved([HEADER, *with_commas(ROWS)], quoting=csv.QUOTE_ALL),
@@ -66,12 +65,63 @@ def test_every_way_of_saving_merges_whole(tmp_path, content):
     assert read_results(tmp_path / "r.csv").find(("qwen-8b", "ollama", "baseline")).mean == 0.3125
 
 
+@pytest.mark.parametrize(
+    ("mark", "note"),
+    [
+        (b"", "αργό".encode("cp1253")),
+        (b"", "déjà".encode("cp1252")),
+        (b"", "déjà".encode("mac_roman")),
+        (b"", "ἀργόν".encode() + b"\xe9"),
+        (b"\xef\xbb\xbf", "ἀργόν".encode() + b"\xe9"),
+    ],
+)
+def test_a_note_comes_back_byte_for_byte(bakeoff, mark, note):
+    bakeoff.csv.write_bytes(mark + saved([HEADER, [*ROWS[0][:-2], "NOTE", "NOTE"]]).replace(b"NOTE", note))
+    bakeoff.run(BASELINE)
+    assert bakeoff.csv.read_bytes().startswith(mark + b"label,")
+    assert b",%s,%s\r\n" % (note, note) in bakeoff.csv.read_bytes()
+
+
+@pytest.mark.parametrize("header", [HEADER, [name.title() for name in HEADER]])
+def test_a_family_a_tier_and_a_column_named_like_ours_are_the_users(tmp_path, header):
+    (tmp_path / "r.csv").write_bytes(saved([["Model", *header], ["my name for it", *ROWS[1]]]))
+    new = {"label": "qwen-8b", "provider": "ollama", "model": ROWS[1][2], "stage": "baseline", "tier": "~8B", "mean": "1"}
+    header, row = merged(tmp_path / "r.csv", new)
+    assert (header[2], row[2:5], header[17], row[17]) == (
+        "model",
+        ROWS[1][2:5],
+        "Model",
+        "my name for it",
+    )
+
+
+def test_formulas_follow_their_rows_and_columns(tmp_path):
+    formulas = ["=I3*100", '=IF($I$5>I3,"I3",LOG10(Other!I3))']
+    rows = [["Mine", *HEADER], [formulas[0], *ROWS[1]], [], [formulas[1], *ROWS[0]], ["=AVERAGE(I3:I5)+SUM(I:I)+A1"]]
+    (tmp_path / "r.csv").write_bytes(saved([TITLE, *rows]))
+    lines = merged(tmp_path / "r.csv", {"label": "new", "provider": "ollama", "stage": "gepa", "mean": "0.5000"})
+    assert [(line[0], line[17]) for line in lines[2:]] == [
+        ("phi-4-mini", '=IF($H$3>H4,"I3",LOG10(Other!I3))'),
+        ("qwen-8b", "=H4*100"),
+        ("new", ""),
+        ("", "=AVERAGE(H3:H5)+SUM(H:H)+A1"),
+    ]
+
+
+def test_a_read_only_file_and_a_workbooks_name_are_refused(bakeoff, server):
+    bakeoff.csv.write_bytes(WAYS["clean"])
+    bakeoff.csv.chmod(0o444)
+    assert "is read-only" in bakeoff.run(BASELINE, status=2)
+    assert "Give --out new.csv" in bakeoff.run(f"{BASELINE} --out new.xlsx", status=2)
+    assert (bakeoff.csv.read_bytes(), server.requests, list(bakeoff.folder.glob("new*"))) == (WAYS["clean"], [], [])
+
+
 def test_a_file_really_saved_by_libreoffice_merges_whole():
     table = read_results(PROJECT / "tests/fixtures/saved_by_libreoffice.csv")
     assert (table.titles[0], table.own_columns) == (TITLE, ["Remarks"])
     assert [(row.mean, row["elapsed_s"], row.own_cells) for row in table.rows] == [
         (None, "", [""]),
-        (0.3125, "1312.125", [ROWS[1][-1]]),
+        (0.3125, "1312.125", [ROWS[1][-1].encode("cp1252").decode(errors="surrogateescape")]),
     ]
 
 

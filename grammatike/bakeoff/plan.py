@@ -1,13 +1,21 @@
 """What was asked for: candidates, stages, budgets, and how to send requests."""
 
+import inspect
 import math
+import unicodedata
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from grammatike.inputs import InputError
+from grammatike.inputs import InputError, read_text
+from grammatike.signature import SyntaxAnalysis
 
 from .roster import Candidate
 
-AUTO_METRIC_CALLS = {"light": 468, "medium": 800, "heavy": 1189}  # dspy.GEPA's own, for 22 examples
+# dspy.GEPA's own presets: so many metric calls, and so many more for each sentence of the validation set.
+AUTO_PRESETS = {"light": (380, 4), "medium": (690, 5), "heavy": (1035, 7)}
+_MOST_FOR_PRESETS = 100
+MOST_LESSONS = 50  # of a large training set, the demo optimizers get only so many
+INSTRUCTIONS_LIMIT_MB = 1
 _MIPRO_CANDIDATES = {"light": 6, "medium": 12, "heavy": 18}
 MINIBATCH = 3
 _SMALLEST_VALIDATION = 3
@@ -16,7 +24,12 @@ SMALLEST_GEPA_BUDGET = 2 * _SMALLEST_VALIDATION + 2 * MINIBATCH
 
 @dataclass(frozen=True)
 class GepaBudget:
-    metric_calls: int = AUTO_METRIC_CALLS["light"]
+    metric_calls: int = SMALLEST_GEPA_BUDGET
+
+    @classmethod
+    def of(cls, exact: int | None, auto: str, training: int) -> "GepaBudget":
+        fixed, for_each = AUTO_PRESETS[auto]
+        return cls(fixed + for_each * min(training, _MOST_FOR_PRESETS) if exact is None else exact)
 
     def __post_init__(self) -> None:
         if self.metric_calls < SMALLEST_GEPA_BUDGET:
@@ -61,6 +74,7 @@ class DemoBudget:
 
     def most_requests(self, training: int) -> tuple[int, int]:
         """To the candidate and to the teacher."""
+        training = min(training, MOST_LESSONS)
         if not self.searches:
             return 0, training if self.bootstrapped else 0
         candidates = _MIPRO_CANDIDATES[self.auto]
@@ -83,11 +97,30 @@ class RequestOptions:
 
 
 @dataclass(frozen=True)
+class Instructions:
+    """The wording from which every stage starts."""
+
+    text: str = SyntaxAnalysis.instructions
+    file: str | None = None
+
+    @classmethod
+    def read(cls, path: Path | None) -> "Instructions":
+        if path is None:
+            return cls()
+        lines = unicodedata.normalize("NFC", read_text(path, INSTRUCTIONS_LIMIT_MB)).replace("\ufeff", "").splitlines()
+        text = inspect.cleandoc("\n".join(map(str.rstrip, lines)).strip())  # as DSPy will have it
+        if not text or "\0" in text or text.startswith("{\\rtf"):
+            raise InputError(f"{path} holds no plain text. Write the instructions there, and save it as UTF-8 text.")
+        return cls(text, path.name.encode(errors="replace").decode())
+
+
+@dataclass(frozen=True)
 class Plan:
     candidates: list[Candidate]
     stages: list[str]  # in the order in which they run
     gepa: GepaBudget
     demos: DemoBudget
+    instructions: Instructions
     min_baseline: float | None
     score_teacher: bool
     requests: RequestOptions = field(repr=False)  # how to ask is no part of what tells one command from another

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from grammatike.inputs import InputError
@@ -45,13 +45,18 @@ def select_candidates(
     labels: Sequence[str] | None,
     model: str | None,
     label: str | None,
+    may_rename: bool = False,
 ) -> list[Candidate]:
+    """With `may_rename`, a label without a model renames one candidate of the roster."""
+    if label is not None and model is None and may_rename and len(labels or ()) == 1:
+        (candidate,) = select_candidates(roster, provider, labels, None, None)
+        return [replace(candidate, label=_checked_label(label))]
     if (model is None) != (label is None):
         raise InputError("--model and --label go together: give both or neither.")
     if model is not None:
         if labels:
             raise InputError("--candidates picks from the roster and --model names a model outside it: give only one.")
-        return [_candidate({"label": label, "ollama_model" if provider == "ollama" else "model": model}, provider)]
+        return [_outsider(roster, provider, model, label)]
     entries = {entry.get("label"): entry for entry in roster}
     if len(entries) != len(roster):
         raise InputError("Two entries of CANDIDATES share a label. Rename one.")
@@ -64,6 +69,16 @@ def select_candidates(
             "Pick one with --candidates LABEL, or with --model and --label."
         )
     return chosen
+
+
+def _outsider(roster: Sequence[Mapping[str, Any]], provider: str, model: str, label: str | None) -> Candidate:
+    """A model that the roster has under another label or provider suffix is still sampled as the roster says."""
+    key = "ollama_model" if provider == "ollama" else "model"
+    name = _model_string(model, provider).partition("/")[2]
+    names = (name, f"huggingface/{name.partition(':')[0]}")
+    entry: Mapping[str, Any] = next((entry for entry in roster if entry.get(key) in names), {})
+    known = {fact: entry[fact] for fact in ("family", "tier", "temperature", "thinks") if fact in entry}
+    return _candidate(known | {"label": label, key: model}, provider)
 
 
 def _candidate(entry: Mapping[str, Any], provider: str) -> Candidate:

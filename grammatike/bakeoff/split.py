@@ -2,20 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
 
 import dspy
-from pydantic import BaseModel
 
-from grammatike.comparison import METRIC_VERSION
 from grammatike.data.built_in import GOLD_EXAMPLES
-from grammatike.data.gold_file import read_gold, write_gold
+from grammatike.data.gold_file import read_gold
 from grammatike.inputs import InputError, read_text
-from grammatike.signature import SyntaxAnalysis
 from grammatike.spelling import letters
 from grammatike.treebank import convert_treebank
 
@@ -24,32 +21,31 @@ from .digest import digest
 BUILT_IN = "built-in"
 GOLD_FILE_LIMIT_MB = 50
 SAMPLE_SEED = 1
+FEWEST_FOR_TRAINING = 3
 
 
-class Fingerprint(BaseModel, frozen=True):
-    """Rows can be compared only where all three agree."""
+@dataclass(frozen=True)
+class Source:
+    """The built-in set, a gold file or a treebank."""
 
-    held_out: str
-    instructions: str
-    metric: int
+    path: Path | None
+    examples: list[dspy.Example]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"[^\w .-]", "_", self.path.resolve().name) if self.path else "the built-in set"
 
 
 @dataclass(frozen=True)
 class Split:
     held_out: list[dspy.Example]
-    training: list[dspy.Example]
     id: str  # of the sentences alone, so that correcting an analysis keeps the results file
     name: str
+    source: Source
+    training: list[dspy.Example]  # in an order of which every beginning is spread over the constructions
+    training_name: str
     notes: list[str]
-
-    @cached_property
-    def gold_text(self) -> str:
-        return write_gold(sorted(self.held_out, key=lambda example: example.slug))
-
-    @cached_property
-    def fingerprint(self) -> Fingerprint:
-        instructions = digest(SyntaxAnalysis.instructions, 12)
-        return Fingerprint(held_out=digest(self.gold_text, 12), instructions=instructions, metric=METRIC_VERSION)
 
     @cached_property
     def longest(self) -> dspy.Example:
@@ -57,66 +53,92 @@ class Split:
 
     @property
     def answer_tokens(self) -> int:
-        """A correct row takes under 64 tokens even where each byte of Greek is one; the rest is for the plan."""
-        return 512 + 64 * len(self.longest.tokens)
+        return answer_tokens(self.longest)
 
     def default_out(self, usual: Path) -> Path:
-        return (
-            usual if self.id.startswith(BUILT_IN) else usual.with_stem(f"{usual.stem}_{len(self.held_out)}_{self.id}")
-        )
+        own = usual.with_stem(f"{usual.stem}_{len(self.held_out)}_{self.id}")
+        return usual if self.id.startswith(BUILT_IN) else own
 
 
-def load_split(slugs: Sequence[str], path: Path | None, limit: int | None) -> Split:
+def answer_tokens(example: dspy.Example) -> int:
+    """A correct row takes under 64 tokens even where each byte of Greek is one; the rest is for the plan."""
+    return 512 + 64 * len(example.tokens)
+
+
+def read_source(path: Path | None) -> Source:
+    if path is None:
+        return Source(None, GOLD_EXAMPLES)
+    if not path.is_dir() and path.suffix.lower() != ".xml":
+        return Source(path, read_gold(read_text(path, GOLD_FILE_LIMIT_MB), str(path)))
+    conversion = convert_treebank(path)
+    kept, rejected = len(conversion.examples), conversion.rejected
+    summary = f"Kept {kept} of the treebank's {kept + rejected.total()} sentences.{' Rejected:' if rejected else ''}"
+    return Source(path, conversion.examples, [summary, *(f"{n:>7}  {why}" for why, n in rejected.most_common())])
+
+
+def load_split(slugs: Sequence[str], path: Path | None, limit: int | None, training_path: Path | None = None) -> Split:
     built_in = [example for example in GOLD_EXAMPLES if example.slug in slugs]
     training = [example for example in GOLD_EXAMPLES if example.slug not in slugs]
     if unknown := set(slugs) - {example.slug for example in built_in}:
         raise InputError(f"HELD_OUT_SLUGS names no gold example: {', '.join(sorted(unknown))}. Correct the list.")
-    found, notes = _read(path) if path else (built_in, [])
-
-    trained_on = set(map(_wording, training))
-    unseen = [example for example in found if _wording(example) not in trained_on]
-    examples = _first_of_each(unseen)
-    for count, reason in (len(found) - len(unseen), "also in training"), (len(unseen) - len(examples), "repeated"):
-        if count:
-            notes.append(f"Left out {count} {reason}.")
-    if not examples:
+    source = read_source(path)
+    notes = list(source.notes)
+    # Whatever this run trains on, other rows of its results file may have trained on the built-in sentences.
+    held_out = leave_out(source.examples if path else built_in, training, "also in training", notes)
+    if not held_out:
         raise InputError("\n".join([f"{path} has no sentence that can be scored. Give another --held-out.", *notes]))
-    if limit and limit < len(examples):
-        notes.append(f"Sampled {limit} of {len(examples)}, balanced by construction.")
-        examples = _balanced_sample(examples, limit)
+    if limit and limit < len(held_out):
+        notes.append(f"Sampled {limit} of {len(held_out)}, balanced by construction.")
+        held_out = spread(held_out)[:limit]
 
-    wordings = sorted(map(_wording, examples))
-    if wordings == sorted(map(_wording, built_in)):
-        set_id = f"{BUILT_IN}-{digest(sorted(slugs), 8)}"
-        return Split(examples, training, set_id, f"the {len(examples)} built-in sentences", notes)
-    source = re.sub(r"[^\w .-]", "_", path.resolve().name) if path else "the built-in set"
-    return Split(examples, training, digest(wordings, 8), f"{len(examples)} sentences of {source}", notes)
+    training_name = f"the {len(training)} built-in sentences"
+    if training_path:
+        lessons = source if training_path == path else read_source(training_path)
+        notes += lessons.notes if lessons is not source else []
+        training = leave_out(lessons.examples, held_out, "of the training sentences, as also held out", notes)
+        training_name = f"{len(training)} sentences of {lessons.name}"
+        if len(training) < FEWEST_FOR_TRAINING:
+            problem = f"{training_path} leaves {len(training)} sentences to train on."
+            raise InputError(
+                "\n".join([f"{problem} Give at least {FEWEST_FOR_TRAINING} that are not held out.", *notes])
+            )
+        notes.append(f"Training on {training_name}.")
+
+    wordings = sorted(map(wording, held_out))
+    if wordings == sorted(map(wording, built_in)):
+        set_id, name = f"{BUILT_IN}-{digest(sorted(slugs), 8)}", f"the {len(held_out)} built-in sentences"
+    else:
+        set_id, name = digest(wordings, 8), f"{len(held_out)} sentences of {source.name}"
+    return Split(held_out, set_id, name, source, spread(training), training_name, notes)
 
 
-def _read(path: Path) -> tuple[list[dspy.Example], list[str]]:
-    if not path.is_dir() and path.suffix.lower() != ".xml":
-        return read_gold(read_text(path, GOLD_FILE_LIMIT_MB), str(path)), []
-    conversion = convert_treebank(path)
-    kept, rejected = len(conversion.examples), conversion.rejected
-    summary = f"Kept {kept} of the treebank's {kept + rejected.total()} sentences.{' Rejected:' if rejected else ''}"
-    return conversion.examples, [summary, *(f"{count:>7}  {reason}" for reason, count in rejected.most_common())]
-
-
-def _wording(example: dspy.Example) -> str:
+def wording(example: dspy.Example) -> str:
+    """What makes two sentences the same."""
     return letters(example.passage)
 
 
-def _first_of_each(examples: list[dspy.Example]) -> list[dspy.Example]:
+def leave_out(
+    examples: list[dspy.Example], others: Iterable[dspy.Example], reason: str, notes: list[str]
+) -> list[dspy.Example]:
+    """The examples without repeats, and without those among the others. `notes` gains how many that was."""
+    taken = set(map(wording, others))
+    unseen = [example for example in examples if wording(example) not in taken]
     first_of_each: dict[str, dspy.Example] = {}
-    for example in examples:
-        first_of_each.setdefault(_wording(example), example)
+    for example in unseen:
+        first_of_each.setdefault(wording(example), example)
+    counts = {reason: len(examples) - len(unseen), "repeated": len(unseen) - len(first_of_each)}
+    notes += [f"Left out {count} {why}." for why, count in counts.items() if count]
     return list(first_of_each.values())
 
 
-def _balanced_sample(examples: list[dspy.Example], size: int) -> list[dspy.Example]:
-    """Takes from each construction in turn. The order comes from a hash, so a larger sample holds every smaller one."""
+def shuffled(examples: Iterable[dspy.Example]) -> list[dspy.Example]:
+    """The order comes from a hash, so it is the same whichever other sentences there are."""
+    return sorted(examples, key=lambda example: digest([SAMPLE_SEED, wording(example)]))
+
+
+def spread(examples: list[dspy.Example]) -> list[dspy.Example]:
+    """One of each construction in turn."""
     by_construction = defaultdict(list)
-    for example in sorted(examples, key=lambda example: digest([SAMPLE_SEED, _wording(example)])):
+    for example in shuffled(examples):
         by_construction[example.construction].append(example)
-    in_turns = [example for turn in zip_longest(*by_construction.values()) for example in turn if example is not None]
-    return in_turns[:size]
+    return [example for turn in zip_longest(*by_construction.values()) for example in turn if example is not None]

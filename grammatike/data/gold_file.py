@@ -12,12 +12,14 @@ from grammatike.inputs import InputError
 from grammatike.scheme import TokenAnalysis, VerbalExpression
 from grammatike.tables import TokenGraph, VerbalUnits, read_row, split_row, write_table
 from grammatike.tokenizer import tokenize
-from grammatike.validation import find_problems
+from grammatike.validation import find_problems, nearest
 
 FORMAT_VERSION = "1"
 MAX_TOKENS = 200
+MOST_FAULTS_SHOWN = 500
 _KEYS = ("slug", "construction", "passage", "verbalunits", "tokengraph")
-_KEY_LINE = re.compile(rf"(format|{'|'.join(_KEYS)})\s*:(.*)", re.IGNORECASE)
+_REQUIRED = ("slug", "passage", "verbalunits", "tokengraph")
+_KEY_LINE = re.compile(r"([a-z_ ]{3,16}?)\s*:(.*)", re.IGNORECASE)
 
 
 def gold_example(
@@ -50,59 +52,66 @@ class _Entry:
     rows: dict[str, list[tuple[int, list[str]]]] = field(default_factory=lambda: {"verbalunits": [], "tokengraph": []})
 
 
-class _BadLine(Exception):
-    """Takes the line's number and what is wrong with it."""
+Fault = tuple[int, str]  # a line, and what is wrong with it
 
 
 def read_gold(text: str, source: str, check: bool = True) -> list[Any]:
-    """The examples of a gold file. With `check`, one that breaks the scheme is refused like a fault of format."""
+    """The examples of a gold file, or an error that lists every mistake. `check` holds them to the scheme too."""
     examples: dict[str, Any] = {}
-    try:
-        for entry in _entries(text):
-            example = _example(entry)
-            if examples.setdefault(example.slug, example) is not example:
-                raise _BadLine(entry.line, f"the slug '{example.slug}' is used twice; rename one")
-            if check:
-                _check(entry, example)
-    except _BadLine as fault:
-        raise InputError("{}, line {}: {}.".format(source, *fault.args)) from None
+    faults: list[Fault] = []
+    for entry in _entries(text, source, faults):
+        if missing := [key for key in _REQUIRED if not (entry.values.get(key) or entry.rows.get(key))]:
+            faults.append((entry.line, f"this example has no {' and no '.join(missing)}; add it"))
+            continue
+        example = _example(entry)
+        if examples.setdefault(example.slug, example) is not example:
+            faults.append((entry.line, f"the slug '{example.slug}' is used twice; rename one"))
+        if check:
+            faults += _faults(entry, example)
+    if faults:
+        lines = [f"{source}, line {line}: {fault}." for line, fault in sorted(faults, key=lambda fault: fault[0])]
+        more = [f"... and {len(lines) - MOST_FAULTS_SHOWN} more."] * (len(lines) > MOST_FAULTS_SHOWN)
+        raise InputError("\n".join(lines[:MOST_FAULTS_SHOWN] + more))
     if not examples:
         raise InputError(f"{source} holds no example. Each begins with a 'slug:' line; see docs/file_formats.md.")
     return list(examples.values())
 
 
-def _entries(text: str) -> list[_Entry]:
+def _entries(text: str, source: str, faults: list[Fault]) -> list[_Entry]:
     entries: list[_Entry] = []
     key = ""
     for number, raw_line in enumerate(re.split(r"\r\n?|\n", unicodedata.normalize("NFC", text)), start=1):
         line = " ".join(raw_line.replace("\ufeff", "").split())
-        if not line or line.startswith("#"):
+        if not line or line.startswith("#") or len(faults) > 10 * MOST_FAULTS_SHOWN:
             continue
-        if match := _KEY_LINE.fullmatch(line):
-            key, value = match[1].lower(), match[2].strip()
+        match = _KEY_LINE.fullmatch(line)
+        if match and (name := nearest(match[1].lower(), ("format", *_KEYS))):
+            key, value = name, match[2].strip()
+            if name != match[1].lower():
+                faults.append((number, f"'{match[1]}:' is no key; the nearest is '{name}:'"))
             if key == "format":
                 if value != FORMAT_VERSION:
-                    raise _BadLine(number, f"this release reads format {FORMAT_VERSION}, not '{value}'; upgrade it")
+                    raise InputError(
+                        f"{source}, line {number}: this release reads format {FORMAT_VERSION}, not {value}. Upgrade it."
+                    )
                 continue
-            if key == "slug":
+            if key == "slug" or not entries or key in entries[-1].values:
                 entries.append(_Entry(number))
-            if not entries or key in entries[-1].values:
-                raise _BadLine(number, f"'{key}:' needs a 'slug:' line before it, to begin a new example")
+                if key != "slug":
+                    faults.append((number, f"'{key}:' needs a 'slug:' line before it, to begin a new example"))
+                    entries[-1].values["slug"] = f"line {number}"
             if key in entries[-1].rows and value:
-                raise _BadLine(number, f"put the rows on the lines below '{key}:'")
+                faults.append((number, f"put the rows on the lines below '{key}:'"))
             entries[-1].values[key] = value
         elif entries and key in entries[-1].rows and "|" in line:
             if cells := split_row(line):
                 entries[-1].rows[key].append((number, cells))
         else:
-            raise _BadLine(number, f"expected a table row, a # comment, or one of {', '.join(_KEYS)} with a colon")
+            faults.append((number, f"expected a table row, a # comment, or one of {', '.join(_KEYS)} with a colon"))
     return entries
 
 
 def _example(entry: _Entry) -> Any:
-    for key in "slug", "passage", "verbalunits", "tokengraph":
-        if not (entry.values.get(key) or entry.rows.get(key)):
-            raise _BadLine(entry.line, f"this example has no {key}; add it")
     return gold_example(
         entry.values["slug"],
         entry.values.get("construction", "").lower() or "unclassified",
@@ -112,9 +121,16 @@ def _example(entry: _Entry) -> Any:
     )
 
 
-def _check(entry: _Entry, example: Any) -> None:
+def _faults(entry: _Entry, example: Any) -> list[Fault]:
     if len(example.tokens) > MAX_TOKENS:
-        raise _BadLine(entry.line, f"the passage has over {MAX_TOKENS} tokens; split it")
-    for table, row_id, message in find_problems(example.tokens, example):
-        lines = [number for number, cells in entry.rows[table] if cells[0].lower() == row_id]
-        raise _BadLine(lines[-1] if lines else entry.line, f"{message} (in '{example.slug}')")
+        return [(entry.line, f"the passage has over {MAX_TOKENS} tokens; split it")]
+    problems = list(find_problems(example.tokens, example))
+    faults = []
+    # A word that belongs to no unit is only the echo of any other fault on its way to a verb.
+    for problem in [problem for problem in problems if problem.cell != "no unit"] or problems:
+        lines = [number for number, cells in entry.rows[problem.table] if cells[0].lower() == problem.id]
+        faults.append((lines[-1] if lines else entry.line, f"{problem.message} (in '{example.slug}')"))
+    if any(problem.cell == "token" for problem in problems):
+        tokens = ", ".join(f"{token.id} {token.text}" for token in example.tokens)
+        faults.append((entry.line, f"the tokens expected in '{example.slug}' are: {tokens}"))
+    return faults

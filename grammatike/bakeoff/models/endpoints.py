@@ -53,7 +53,7 @@ def load_environment(script_folder: Path) -> None:
     """The real environment wins over .env, which is taken from the working folder or else from beside the script."""
     for path in Path(".env"), script_folder / ".env":
         if path.is_file():
-            text = read_text(path, limit_mb=1)
+            text = read_text(path, limit_mb=1, errors="surrogateescape")  # a comment may be in any code page
             if "\0" in text:
                 raise InputError(f"{path} is not plain text. Save it again as UTF-8.")
             load_dotenv(stream=io.StringIO(text))

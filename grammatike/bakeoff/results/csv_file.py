@@ -1,15 +1,19 @@
 """The results CSV: read however a spreadsheet saved it, and merged without losing what people added."""
 
+import codecs
 import csv
 import io
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from grammatike.bakeoff.roster import STAGES
-from grammatike.inputs import InputError, read_text
+from grammatike.inputs import InputError, read_bytes, read_text
 
+from .formulas import Moves
 from .records import Key
 from .spreadsheet import as_text, encode_csv, number, shows_decimal_comma, unguarded, with_point
 
@@ -21,6 +25,7 @@ SCORE_COLUMNS = ("mean", "min", "max", "field_mean", "relation_mean", "vu_mean")
 NUMBER_COLUMNS = ("n", *SCORE_COLUMNS, "elapsed_s", "n_calls", "total_cost")
 SIZE_LIMIT_MB = 10
 _KEY_COLUMNS = {"label", "provider", "stage"}
+_NOT_CSV = (".xlsx", ".xls", ".xlsm", ".xlsb", ".ods", ".numbers", ".json", ".html", ".xml", ".pdf", ".docx")
 _HEADER_WITHIN = 200  # rows
 
 
@@ -28,6 +33,7 @@ _HEADER_WITHIN = 200  # rows
 class ResultRow:
     cells: dict[str, str]
     own_cells: list[str] = field(default_factory=list)  # under the user's own columns
+    line: int | None = None  # where a spreadsheet showed it, counted from 1
 
     def __getitem__(self, column: str) -> str:
         return unguarded(self.cells.get(column, ""))
@@ -46,6 +52,16 @@ class ResultRow:
         value = number(self["mean"])
         return value if value is not None and value <= 1 else None
 
+    def shows(self, cells: Mapping[str, str]) -> bool:
+        """Whether it has these scores, to as many places as a spreadsheet has left it."""
+        for column in SCORE_COLUMNS:
+            shown = self[column]
+            places = len(shown.rstrip("%").partition(".")[2]) + 2 * shown.endswith("%")
+            value, rounding = number(shown), 0.5 / 10 ** max(2, places) + 1e-9
+            if (shown or column == "mean") and (value is None or abs(value - float(cells[column])) > rounding):
+                return False
+        return True
+
     @property
     def has_scores(self) -> bool:
         return bool(self["mean"])
@@ -56,12 +72,14 @@ class ResultsTable:
     rows: list[ResultRow] = field(default_factory=list)
     titles: list[list[str]] = field(default_factory=list)
     own_columns: list[str] = field(default_factory=list)
+    places: dict[int, int] = field(default_factory=dict)  # of each column, as it was read and as it is written
+    had_byte_order_mark: bool = False
 
     def find(self, key: Key) -> ResultRow | None:
         return next((row for row in self.rows if row.key == key), None)
 
-    def merge(self, cells: Mapping[str, str]) -> bool:
-        """Add or replace one row, keeping any notes beside it. False if it is an error and scores are there."""
+    def merge(self, cells: Mapping[str, str], as_last_written: Mapping[str, str] | None = None) -> bool:
+        """Add or replace one row, keeping what the user typed there. False if it is an error and scores are there."""
         new = ResultRow({column: as_text(cells.get(column, "")) for column in COLUMNS})
         old = self.find(new.key)
         if old is None:
@@ -69,6 +87,11 @@ class ResultsTable:
         elif old.has_scores and not new.has_scores:
             return False
         else:
+            written = as_last_written or {}
+            is_known_row = old["model"] in ("", new["model"], written.get("model"))  # else they are another model's
+            for column in "family", "tier":
+                if is_known_row and old[column] not in ("", written.get(column)):
+                    new.cells[column] = old.cells[column]
             old.cells = new.cells
         return True
 
@@ -86,13 +109,35 @@ class ResultsTable:
                 provider,
             )
 
-        header = [*COLUMNS, *self.own_columns]
-        body = [
-            [*(row.cells.get(name, "") for name in COLUMNS), *row.own_cells] for row in sorted(self.rows, key=order)
+        header, rows = [*COLUMNS, *self.own_columns], sorted(self.rows, key=order)
+        lines = [
+            *self.titles,
+            header,
+            *([*(row.cells.get(name, "") for name in COLUMNS), *row.own_cells] for row in rows),
         ]
-        text = io.StringIO()
-        csv.writer(text).writerows(row + [""] * (len(header) - len(row)) for row in [*self.titles, header, *body])
-        return encode_csv(text.getvalue())
+        moves, text = self._moves(rows), io.StringIO()
+        csv.writer(text).writerows([*map(moves.follow, line), *[""] * (len(header) - len(line))] for line in lines)
+        return encode_csv(text.getvalue(), self.had_byte_order_mark)
+
+    def _moves(self, rows: list[ResultRow]) -> Moves:
+        top = len(self.titles) + 1
+        placed = list(enumerate(rows, start=top + 1))
+        return Moves(
+            rows={line: line for line in range(1, top + 1)} | {row.line: at for at, row in placed if row.line},
+            columns=self.places,
+            fixed_rows=top - 1,
+            results_before=[row.line for row in rows if row.line and row.is_result],
+            results_after=[at for at, row in placed if row.is_result],
+        )
+
+
+def require_writable(path: Path) -> None:
+    if path.suffix.lower() in _NOT_CSV:
+        raise InputError(
+            f"The results are CSV text, which {path.suffix} is not. Give --out {path.with_suffix('.csv')}."
+        )
+    if path.is_file() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+        raise InputError(f"{path} is read-only. Make it writable, or choose another --out.")
 
 
 def read_results(path: Path) -> ResultsTable:
@@ -103,7 +148,9 @@ def read_results(path: Path) -> ResultsTable:
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}). Choose another --out.") from None
     try:
-        return parse_results(read_text(path, SIZE_LIMIT_MB))
+        table = parse_results(read_text(path, SIZE_LIMIT_MB, errors="surrogateescape"))
+        table.had_byte_order_mark = read_bytes(path, SIZE_LIMIT_MB).startswith(codecs.BOM_UTF8)
+        return table
     except csv.Error as error:
         raise InputError(
             f"{path} is left untouched: {error}. Fix it and save it as CSV, or choose another --out."
@@ -116,17 +163,33 @@ def parse_results(text: str) -> ResultsTable:
         return ResultsTable()
     delimiter, header_index = _find_header(text)
     lines = _read_lines(text, delimiter)
-    header, body = lines[header_index], [line for line in lines[header_index + 1 :] if line]
-    names = [_column_name(cell) for cell in header]
-    position = {name: names.index(name) for name in COLUMNS if name in names}
+    numbers = [number for number, line in enumerate(lines, start=1) if line and number > header_index + 1]
+    header, body = lines[header_index], [lines[number - 1] for number in numbers]
+    position = _our_columns(header)
     width = max(map(len, [header, *body]))
     if width * len(body) > 10 * SIZE_LIMIT_MB * 1_000_000:
         raise csv.Error(f"a row has {width} cells, too many for a results file")
     own = [index for index in range(width) if index not in position.values()]
     header, *body = (line + [""] * (width - len(line)) for line in [header, *body])
-    rows = [ResultRow({name: line[at] for name, at in position.items()}, [line[at] for at in own]) for line in body]
+    rows = [
+        ResultRow({name: line[at] for name, at in position.items()}, [line[at] for at in own], number)
+        for number, line in zip(numbers, body, strict=True)
+    ]
     _use_points(rows)
-    return ResultsTable(rows, lines[:header_index], [header[at] for at in own])
+    places = {at + 1: COLUMNS.index(name) + 1 for name, at in position.items()}
+    places |= {at + 1: len(COLUMNS) + rank for rank, at in enumerate(own, start=1)}
+    return ResultsTable(rows, lines[:header_index], [header[at] for at in own], places)
+
+
+def _our_columns(header: list[str]) -> dict[str, int]:
+    """If a column of the user's has one of our names, ours is the one spelt as we spell it, or else in its place."""
+    names, position = list(map(_column_name, header)), {}
+    for before, name in pairwise(["", *COLUMNS]):
+        if ranked := [
+            (header[at] != name, ["", *names][at] != before, at) for at, it in enumerate(names) if it == name
+        ]:
+            position[name] = min(ranked)[-1]
+    return position
 
 
 def _find_header(text: str) -> tuple[str, int]:

@@ -8,12 +8,19 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, Field
 
 from grammatike.bakeoff.models.route import Reply, Serving, Settings, Usage
-from grammatike.bakeoff.split import Fingerprint
 from grammatike.comparison import Mistake
 
 Outcome = Literal["scored", "unparseable", "empty", "cut off", "loop", "garbled", "refused"]
 Key = tuple[str, str, str]  # label, provider, stage
 _EMPTY_IS_NONE = BeforeValidator(lambda value: value or None)
+
+
+class Fingerprint(BaseModel, frozen=True):
+    """Digests of what the scores rest on."""
+
+    held_out: str
+    instructions: str
+    scorer: str = ""
 
 
 class GepaSummary(BaseModel):
@@ -48,6 +55,7 @@ class DemoSummary(BaseModel):
 class ExampleResult(BaseModel):
     slug: str
     construction: str
+    passage: str = ""
     outcome: Outcome
     reply: Reply
     score: float = 0.0
@@ -62,7 +70,7 @@ class ExampleResult(BaseModel):
 
 
 class RunRecord(BaseModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     label: str
     provider: str
     model: str
@@ -86,6 +94,9 @@ class RunRecord(BaseModel):
     teacher_serving: Serving = Serving()
     teacher_usage: dict[str, Usage] = {}
     optimizer: Annotated[GepaSummary | DemoSummary | None, _EMPTY_IS_NONE] = None
+    training_name: str | None = None
+    trained_on: list[str] = []  # a digest of each sentence
+    instructions_file: str | None = None
     starting_instructions: str | None = None
     instructions: str | None = None
     program: dict[str, Any] | None = None
@@ -94,6 +105,10 @@ class RunRecord(BaseModel):
     @property
     def key(self) -> Key:
         return self.label, self.provider, self.stage
+
+    @property
+    def name(self) -> str:
+        return f"{self.label} ({self.provider}, {self.stage})"
 
     def finish(self) -> None:
         self.finished_at = datetime.now(UTC)

@@ -17,9 +17,14 @@ def unguarded(cell: str) -> str:
     return _GUARD.sub(r"\1", cell.strip())
 
 
-def encode_csv(text: str) -> bytes:
-    """UTF-8, with the byte-order mark that Excel needs only when there is more than ASCII."""
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+def encode_csv(text: str, had_byte_order_mark: bool = False) -> bytes:
+    """UTF-8, with the byte-order mark that Excel needs for more than ASCII.
+
+    Bytes of a code page go back as they came, and then no mark is added: it would make Excel misread them.
+    """
+    has_other_bytes = re.search("[\udc80-\udcff]", text)
+    needs_mark = had_byte_order_mark if has_other_bytes else not text.isascii()
+    return text.encode("utf-8-sig" if needs_mark else "utf-8", errors="surrogateescape")
 
 
 def shows_decimal_comma(cell: str) -> bool:
@@ -31,7 +36,7 @@ def with_point(cell: str, decimal_comma: bool, whole: bool = False) -> str:
 
     Only a cell like 1,234 needs `decimal_comma`, the habit of the rest of its file.
     """
-    digits = re.sub(r"[\s'’]", "", cell)
+    digits = re.sub(r"[\s'’\udca0]", "", cell)  # the last is a code page's no-break space
     percent = "%" if digits.endswith("%") else ""
     digits = digits.removesuffix("%")
     if not _NUMBER.fullmatch(digits):

@@ -1,10 +1,11 @@
-"""The whole results file, ranked. Only rows with the same fingerprint are compared."""
+"""The whole results file, ranked. Rows are compared if they answered the same sentences."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean
-from typing import Any
+
+import dspy
 
 from grammatike.bakeoff.roster import TEACHER
 from grammatike.bakeoff.stats import Verdict, compare, mean_interval
@@ -14,45 +15,43 @@ from grammatike.scheme import TokenAnalysis
 from grammatike.tables import TokenGraph, VerbalUnits
 from grammatike.tokenizer import written_type
 
-from .csv_file import ResultRow
-from .records import Fingerprint, RunRecord
-from .store import Store
+from .csv_file import ResultRow, ResultsTable
+from .records import RunRecord
+from .rescoring import Rescorer, sentences_of
 
-_ROUNDING = 0.0051  # a spreadsheet may save a mean as it shows it, to two decimals
 _TEACHER_MAY_FAIL = 0.05  # of its replies; past that, it would make any model look as good
 
 
 @dataclass
 class Standing:
-    label: str
-    provider: str
-    stage: str
+    label: str  # with its model, where the label has been used for two
     record: RunRecord
-    scores: list[float]  # in the order of the slugs, so that rows pair up
-    mean: float
-    interval: tuple[float, float] | None
     margin: float
+    scores: list[float]  # in the order of the slugs, so that rows pair up
     gain: Verdict | None = None
     no_gain_because: str | None = None
     gap_closed: float | None = None
+    against_stock: Verdict | None = None
     against_teacher: Verdict | None = None
     against_next: Verdict | None = None
+
+    def __post_init__(self) -> None:
+        self.provider, self.stage = self.record.provider, self.record.stage
+        self.mean, self.interval = fmean(self.scores), mean_interval(self.scores)
+        self.failed = len(self.record.failed_examples)
 
     @property
     def name(self) -> str:
         return f"{self.label} ({self.provider}, {self.stage})"
 
-    @property
-    def failed(self) -> int:
-        return len(self.record.failed_examples)
-
 
 @dataclass
 class Board:
-    fingerprint: Fingerprint
+    """The rows that answered the same sentences."""
+
     standings: list[Standing]
     teacher: Standing | None
-    gold: list[Any]
+    gold: list[dspy.Example]
     floor: float | None
 
     @property
@@ -66,74 +65,83 @@ class Board:
 
 @dataclass
 class Leaderboard:
-    margin: float
     boards: list[Board] = field(default_factory=list)  # the most recently scored first
     unrecorded: list[ResultRow] = field(default_factory=list)
     unscored: list[ResultRow] = field(default_factory=list)
+    differing: list[tuple[RunRecord, ResultRow]] = field(default_factory=list)  # by today's scoring
+    lost: list[RunRecord] = field(default_factory=list)  # their rows are gone, or are now another model's
 
 
-def build_leaderboard(store: Store, margin: float) -> Leaderboard:
-    leaderboard = Leaderboard(margin)
-    groups: dict[Fingerprint, dict[object, RunRecord]] = defaultdict(dict)
-    for row in store.results().rows:
-        if not row.is_result:
+def build_leaderboard(table: ResultsTable, records: list[RunRecord], rescorer: Rescorer, margin: float) -> Leaderboard:
+    leaderboard, groups = Leaderboard(), defaultdict(list)
+    rows = {row.key: row for row in reversed(table.rows) if row.is_result}
+    for record in sorted(records, key=lambda record: record.finished_at, reverse=True):
+        row = rows.get(record.key)
+        if not row or not row.has_scores or row["model"] not in (record.model, ""):
+            leaderboard.lost.append(record)
             continue
-        if not row.has_scores:
-            leaderboard.unscored.append(row)
-        elif (record := store.record(row.key)) and _describes(record, row):
-            groups[record.fingerprint][row.key] = record
-        else:
-            leaderboard.unrecorded.append(row)
+        del rows[record.key]
+        groups[sentences_of(record)].append(record)
+        if not row.shows(record.row()):
+            leaderboard.differing.append((record, row))
+    for row in reversed(rows.values()):
+        (leaderboard.unrecorded if row.has_scores else leaderboard.unscored).append(row)
     leaderboard.unrecorded.sort(key=lambda row: -(row.mean or 0))
-    for group in sorted(
-        groups.values(), key=lambda group: max(record.finished_at for record in group.values()), reverse=True
-    ):
-        leaderboard.boards.append(_board(list(group.values()), store, margin))
+    leaderboard.boards = [_board(group, rescorer.gold_of(group[0]) or [], margin) for group in groups.values()]
     return leaderboard
 
 
-def _describes(record: RunRecord, row: ResultRow) -> bool:
-    """A row may have been edited, or pasted from another file, since its record was written."""
-    same_model = row["model"] in (record.model, "")
-    return bool(record.examples) and same_model and row.mean is not None and abs(row.mean - record.mean()) < _ROUNDING
-
-
-def _board(records: list[RunRecord], store: Store, margin: float) -> Board:
-    standings = sorted((_standing(record, margin) for record in records), key=lambda standing: -standing.mean)
-    teachers = [
-        standing
-        for standing in standings
-        if standing.provider == TEACHER
-        and len(_refused(standing)) < len(standing.scores) / 2
-        and standing.failed - len(_refused(standing)) <= len(standing.scores) * _TEACHER_MAY_FAIL
-    ]
+def _board(records: list[RunRecord], gold: list[dspy.Example], margin: float) -> Board:
+    standings = sorted(_standings(records, margin), key=lambda standing: (-standing.mean, standing.name))
+    teachers = [standing for standing in standings if standing.provider == TEACHER and _sets_a_mark(standing)]
     teacher = max(teachers, key=lambda standing: standing.record.finished_at, default=None)
-    baselines = {
-        (standing.label, standing.provider): standing for standing in standings if standing.stage == "baseline"
-    }
+    by_key = {standing.record.key: standing for standing in standings}
+    stock = [standing for standing in standings if not standing.record.instructions_file]
     for standing in standings:
+        record = standing.record
         if teacher and standing is not teacher:
             standing.against_teacher = _against_teacher(standing, teacher, margin)
-        baseline = baselines.get((standing.label, standing.provider))
-        if baseline and (change := _what_changed(baseline.record, standing.record)):
-            standing.no_gain_because = change
-        elif baseline and baseline is not standing:
-            standing.gain = compare(standing.scores, baseline.scores)
-            if teacher and teacher.mean - baseline.mean >= 0.02:  # a share of next to nothing means nothing
-                standing.gap_closed = standing.gain.difference / (teacher.mean - baseline.mean)
-    fingerprint = records[0].fingerprint
-    gold = store.gold(fingerprint.held_out)
-    board = Board(fingerprint, standings, teacher, gold, fmean(map(_echo_score, gold)) if gold else None)
+        if record.stage != "baseline":
+            _add_gain(standing, by_key.get((record.label, record.provider, "baseline")), teacher)
+        if record.instructions_file:
+            twins = (it for it in stock if it.stage == record.stage and not _what_changed(it.record, record))
+            if twin := next(twins, None):
+                standing.against_stock = compare(standing.scores, twin.scores)
+    board = Board(standings, teacher, gold, fmean(map(_echo_score, gold)) if gold else None)
     for standing, following in pairwise(board.candidates):
         standing.against_next = compare(standing.scores, following.scores)
     return board
 
 
-def _standing(record: RunRecord, margin: float) -> Standing:
-    scores = [example.score for example in sorted(record.examples, key=lambda example: example.slug)]
-    return Standing(
-        record.label, record.provider, record.stage, record, scores, fmean(scores), mean_interval(scores), margin
-    )
+def _standings(records: list[RunRecord], margin: float) -> list[Standing]:
+    models = defaultdict(set)
+    for record in records:
+        models[record.label, record.provider].add(record.model)
+    standings = []
+    for record in records:
+        is_reused = len(models[record.label, record.provider]) > 1
+        label = f"{record.label} [{record.model.partition('/')[2]}]" if is_reused else record.label
+        scores = [example.score for example in sorted(record.examples, key=lambda example: example.slug)]
+        standings.append(Standing(label, record, margin, scores))
+    return standings
+
+
+def _add_gain(standing: Standing, baseline: Standing | None, teacher: Standing | None) -> None:
+    if baseline is None:
+        standing.no_gain_because = "it has no baseline on these sentences"
+    elif change := _what_changed(baseline.record, standing.record):
+        standing.no_gain_because = change
+    elif baseline.record.fingerprint.instructions != standing.record.fingerprint.instructions:
+        standing.no_gain_because = "it started from other instructions than the baseline's"
+    else:
+        standing.gain = compare(standing.scores, baseline.scores)
+        if teacher and teacher.mean - baseline.mean >= 0.02:  # a share of next to nothing means nothing
+            standing.gap_closed = standing.gain.difference / (teacher.mean - baseline.mean)
+
+
+def _sets_a_mark(teacher: Standing) -> bool:
+    refused, count = len(_refused(teacher)), len(teacher.scores)
+    return refused < count / 2 and teacher.failed - refused <= count * _TEACHER_MAY_FAIL
 
 
 def _refused(standing: Standing) -> set[int]:
@@ -155,6 +163,9 @@ def _what_changed(baseline: RunRecord, other: RunRecord) -> str | None:
         "provider": (baseline.serving.provider, other.serving.provider),
         **{name: (getattr(baseline.settings, name, None), getattr(other.settings, name, None)) for name in names},
     }
+    has_own_training = "built-in" not in (other.training_name or "built-in")
+    if has_own_training and not any(result.outcome == "cut off" for result in baseline.examples):
+        del pairs["max_tokens"]  # longer training sentences raised a limit that the baseline never reached
     if baseline.serving.model and other.serving.model:
         pairs["served name"] = baseline.serving.model, other.serving.model
     for name, (before, after) in pairs.items():
@@ -164,7 +175,7 @@ def _what_changed(baseline: RunRecord, other: RunRecord) -> str | None:
     return None
 
 
-def _echo_score(example: Any) -> float:
+def _echo_score(example: dspy.Example) -> float:
     """The floor: each token copied out as its own lemma, with the type that its spelling shows, and no syntax."""
     rows = [
         TokenAnalysis(id=token.id, token=token.text, tokentype=written_type(token.text), lemma=token.text)

@@ -8,28 +8,31 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+import dspy
 from filelock import FileLock
 from pydantic import ValidationError
 
+from grammatike.bakeoff.digest import digest
 from grammatike.bakeoff.models.journal import Journal, SharedJournal
 from grammatike.bakeoff.roster import Candidate
 from grammatike.bakeoff.split import BUILT_IN, Split
 from grammatike.data.gold_file import read_gold
 from grammatike.inputs import InputError
 
-from .csv_file import ResultsTable, read_results
+from .csv_file import ResultsTable, read_results, require_writable
 from .records import Key, RunRecord
 from .spreadsheet import number
 
-_FINISHED_ANSWERS_KEEP = 2 * 24 * 3600  # seconds; after that, a hosted model may have changed
+_FINISHED_ANSWERS_KEEP = 2 * 24 * 3600  # seconds; after that, the same command is a new measurement
 
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Call it under the store's lock, or for a name that no other process writes."""
     path = path.resolve()  # through a link, not over it
+    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
     try:
         with draft.open("wb") as file:
@@ -43,27 +46,40 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _file_name(label: str) -> str:
+def file_name(label: str) -> str:
     """Distinct labels get distinct names, with no separator in them."""
-    return re.sub(r"[^\w.+-]", lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), label)
+    escaped = label.encode(errors="backslashreplace").decode()
+    return re.sub(r"[^\w.+-]", lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), escaped)
 
 
 def _stem(key: Key) -> str:
     label, provider, stage = key
-    return _file_name(f"{stage}_{provider}_{label}")
+    return file_name(f"{stage}_{provider}_{label}")
+
+
+@dataclass(frozen=True)
+class Replaced:
+    """A row's scores, or a saved program, that a merge overwrote."""
+
+    key: Key
+    kept_at: Path
+    mean: str = ""  # empty for a program
+    model: str = ""
 
 
 class Store:
     def __init__(self, csv_path: Path, roster: Sequence[str]) -> None:
         self.csv_path, self._roster = csv_path, roster
-        name = csv_path.name.removesuffix(".csv")
-        self.folder = csv_path.parent / f"{name}_records"
-        self.report_path = csv_path.parent / f"{name}_report.html"
+        self.name = csv_path.name.removesuffix(".csv")
+        self.folder = csv_path.parent / f"{self.name}_records"
+        self.report_path = csv_path.parent / f"{self.name}_report.html"
         self.sentences_path = self.folder / "sentences.csv"
         self.pins = self.folder / "providers.txt"
         self._pending = self.folder / "pending"
         self._journals = self.folder / "journals"
         self._claim = self.folder / "held_out.txt"
+        self._source = self.folder / "held_out_source.txt"
+        self._gold: dict[Path, list[dspy.Example]] = {}
         self.results_at_start = ResultsTable()  # later, the file may be half-edited
 
     @contextmanager
@@ -75,12 +91,20 @@ class Store:
     def results(self) -> ResultsTable:
         return read_results(self.csv_path)
 
+    # Which sentences the file is for
+
+    def _claimed(self) -> tuple[str, str]:
+        """The set's id and name; empty if there is no note of them."""
+        text = self._claim.read_text(encoding="utf-8") if self._claim.is_file() else ""
+        set_id, _, name = text.strip().partition(" ")
+        return set_id, name
+
     def check(self, split: Split, candidates: Sequence[Candidate]) -> None:
-        """Refuse a results file that cannot be read, or that these rows do not belong in. Writes nothing."""
+        """Refuse a results file that cannot be used, or that these rows do not belong in. Writes nothing."""
         self.results_at_start = self.results()
-        rows = self.results_at_start.rows
-        if self.csv_path.exists() and self._claim.exists():
-            claimed_id, _, claimed_name = self._claim.read_text(encoding="utf-8").strip().partition(" ")
+        require_writable(self.csv_path)
+        rows, (claimed_id, claimed_name) = self.results_at_start.rows, self._claimed()
+        if self.csv_path.exists() and claimed_id:
             other_set = claimed_name if claimed_id != split.id else None
         else:
             sizes = {number(row["n"]) for row in rows if row.is_result and row.has_scores}
@@ -105,7 +129,7 @@ class Store:
                 tempfile.TemporaryFile(dir=self.csv_path.resolve().parent).close()
                 self._journals.mkdir(exist_ok=True)
                 write_atomically(self._claim, f"{split.id} {split.name}\n".encode())
-                write_atomically(self._gold_path(split.fingerprint.held_out), split.gold_text.encode())
+                write_atomically(self._source, os.fsencode(split.source.path.resolve() if split.source.path else ""))
                 if not self.csv_path.exists():
                     write_atomically(self.csv_path, ResultsTable().to_bytes(self._roster))
         except OSError as error:
@@ -113,58 +137,115 @@ class Store:
                 f"Nothing can be written beside {self.csv_path} ({error}). Choose another --out."
             ) from error
 
+    def held_out_source(self) -> Path | None:
+        """The latest run's --held-out, if it is still there."""
+        name = os.fsdecode(self._source.read_bytes()) if self._source.is_file() else ""
+        return Path(name) if name and Path(name).exists() else None
+
+    # Merging
+
     def keep(self, record: RunRecord) -> None:
         """Make a finished stage safe, whatever then happens to the merge."""
-        name = f"{time.time_ns()}_{os.getpid()}_{os.urandom(4).hex()}.json"
-        self._pending.mkdir(parents=True, exist_ok=True)
-        write_atomically(self._pending / name, record.model_dump_json(indent=1).encode())
+        write_record(self._pending / f"{time.time_ns()}_{os.getpid()}_{os.urandom(4).hex()}.json", record)
 
-    def merge_pending(self) -> None:
+    def merge_pending(self) -> list[Replaced]:
         """Merge every kept stage into a fresh read of the results file. If it raises, nothing is lost."""
+        replaced = []
         with self.locked():
-            waiting = [(path, _read_record(path)) for path in sorted(self._pending.glob("*.json"))]
-            if not waiting:
-                return
-            table = self.results()
-            accepted = [(path, record) for path, record in waiting if record and table.merge(record.row())]
-            if accepted:
-                write_atomically(self.csv_path, table.to_bytes(self._roster))
-            for path, record in accepted:
-                if record.program:
-                    program = json.dumps(record.program, indent=2, ensure_ascii=False) + "\n"
-                    write_atomically(self.program_path(record), program.encode())
-                path.replace(self._record_path(record.key))
-            for path, read in waiting:
-                if read:  # an error that left a scored row alone; what this release cannot read stays
-                    path.unlink(missing_ok=True)
+            for path in sorted(self._pending.glob("*.json")):
+                if record := read_record(path):  # what this release cannot read stays where it is
+                    replaced += self._merge(record, path)
+        return replaced
 
-    def records_without_rows(self) -> list[RunRecord]:
-        """Scored stages whose row was deleted, perhaps by saving a spreadsheet that was opened before they ended."""
-        with_scores = {self._record_path(row.key) for row in self.results().rows if row.has_scores}
-        records = map(_read_record, sorted(set(self.folder.glob("*.json")) - with_scores))
-        return [record for record in records if record and record.examples]
+    def _merge(self, record: RunRecord, pending: Path) -> list[Replaced]:
+        table, path, replaced = self.results(), self._record_path(record.key), []
+        row, earlier = table.find(record.key), read_record(path)
+        is_same_run = bool(earlier and earlier.finished_at == record.finished_at)
+        was = (row["mean"], row["model"]) if row and row.has_scores else None
+        if self._belongs(record) and table.merge(record.row(), earlier.row() if earlier else {}):
+            require_writable(self.csv_path)
+            has_scores = bool(earlier.examples) if earlier else path.exists()  # an unreadable one may
+            kept_at = self._set_aside(path) if has_scores and record.examples and not is_same_run else None
+            if was and not (is_same_run and was[0] == record.row()["mean"]):
+                if not (kept_at and earlier and row and was[0] == earlier.row().get("mean")):
+                    kept_at = self._set_aside(self.csv_path)  # no record has these figures
+                replaced.append(Replaced(record.key, kept_at, *was))
+            elif kept_at and earlier:
+                replaced.append(Replaced(record.key, kept_at, earlier.row()["mean"], earlier.model))
+            write_atomically(self.csv_path, table.to_bytes(self._roster))
+            if record.program and not (is_same_run and self.program_path(record).exists()):
+                replaced += self._save_program(record, earlier)
+            if record.examples or not has_scores:
+                pending.replace(path)
+        elif record.examples:
+            self._set_aside(pending)
+        pending.unlink(missing_ok=True)
+        return replaced
 
-    def restore_rows(self) -> None:
-        for record in self.records_without_rows():
-            self.keep(record)
+    def _save_program(self, record: RunRecord, earlier: RunRecord | None) -> list[Replaced]:
+        path, replaced = self.program_path(record), []
+        ours = [_program_file(each) for each in (record, earlier) if each]
+        if path.exists() and path.read_bytes() not in ours:  # edited, or another results file's
+            replaced.append(Replaced(record.key, self._set_aside(path)))
+        write_atomically(path, ours[0])
+        return replaced
+
+    def _set_aside(self, path: Path) -> Path:
+        saved = time.strftime("%Y-%m-%d", time.localtime(path.stat().st_mtime))
+        data = path.read_bytes()
+        copy = self.folder / "earlier" / f"{path.stem}_{saved}_{digest(data.hex(), 6)}{path.suffix}"
+        write_atomically(copy, data)
+        return copy
 
     def program_path(self, record: RunRecord) -> Path:
         # Each held-out set's file lies in the same folder, and its rows must not replace the others' programs.
         suffix = "" if record.held_out_id.startswith(BUILT_IN) else f"_{record.held_out_id}"
-        return (
-            self.csv_path.parent / f"optimized_{_file_name(record.label)}_{record.provider}_{record.stage}{suffix}.json"
-        )
+        name = f"optimized_{file_name(record.label)}_{record.provider}_{record.stage}{suffix}.json"
+        return self.csv_path.parent / name
 
-    def record(self, key: Key) -> RunRecord | None:
-        return _read_record(self._record_path(key))
+    # Records, and the gold that they were scored by
 
-    def gold(self, gold_digest: str) -> list[Any]:
+    def scored_records(self) -> Iterator[RunRecord]:
+        """Whether or not their rows are still in the results file."""
+        for path in sorted(self.folder.glob("*.json")):
+            record = read_record(path)
+            if record and record.examples and self._belongs(record) and path == self._record_path(record.key):
+                yield record
+
+    def _belongs(self, record: RunRecord) -> bool:
+        """The folder may outlive a results file that was for other sentences."""
+        return self._claimed()[0] in ("", record.held_out_id)
+
+    def rescored(self, record: RunRecord) -> RunRecord | None:
+        return read_record(self.folder / "rescored" / f"{_stem(record.key)}.json")
+
+    def keep_rescored(self, record: RunRecord) -> None:
+        write_record(self.folder / "rescored" / f"{_stem(record.key)}.json", record)
+
+    def keep_gold(self, text: str) -> str:
+        """Its digest. Call it under the lock."""
+        path = self._gold_path(name := digest(text, 12))
+        if not path.exists():
+            write_atomically(path, text.encode())
+        os.utime(path, ns=(time.time_ns(),) * 2)  # the latest in use stands in, should its source go
+        return name
+
+    def gold(self, gold_digest: str) -> list[dspy.Example]:
         """The held-out sentences as they were when a row was scored; none if that copy is gone."""
-        path = self._gold_path(gold_digest)
-        try:
-            return read_gold(path.read_text(encoding="utf-8"), str(path), check=False)
-        except (OSError, ValueError):
-            return []
+        return self._read_gold(self._gold_path(gold_digest))
+
+    def all_gold(self) -> list[dspy.Example]:
+        """Of every copy, the latest last."""
+        paths = sorted(self.folder.glob("gold_*.txt"), key=lambda path: path.stat().st_mtime_ns)
+        return [example for path in paths for example in self._read_gold(path)]
+
+    def _read_gold(self, path: Path) -> list[dspy.Example]:
+        with suppress(OSError, ValueError):
+            if path not in self._gold:
+                self._gold[path] = read_gold(path.read_text(encoding="utf-8"), str(path), check=False)
+        return self._gold.get(path, [])
+
+    # Kept answers
 
     def journal(self, key: Key, command: str) -> Journal:
         """A stage's kept answers. Those of a finished stage serve only the same command, cut short before its end."""
@@ -178,8 +259,7 @@ class Store:
         return Journal(path)
 
     def drop_journal(self, key: Key) -> None:
-        with suppress(FileNotFoundError):
-            self._journal_path(key).unlink()
+        self._journal_path(key).unlink(missing_ok=True)
 
     def teacher_solutions(self) -> Journal:
         return SharedJournal(self.csv_path.parent / "teacher_solutions.jsonl")
@@ -191,10 +271,18 @@ class Store:
         return self.folder / f"{_stem(key)}.json"
 
     def _gold_path(self, gold_digest: str) -> Path:
-        return self.folder / f"gold_{_file_name(gold_digest)}.txt"
+        return self.folder / f"gold_{file_name(gold_digest)}.txt"
 
 
-def _read_record(path: Path) -> RunRecord | None:
+def _program_file(record: RunRecord) -> bytes:
+    return (json.dumps(record.program, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def write_record(path: Path, record: RunRecord) -> None:
+    write_atomically(path, record.model_dump_json(indent=1).encode())
+
+
+def read_record(path: Path) -> RunRecord | None:
     try:
         return RunRecord.model_validate_json(path.read_bytes())
     except (OSError, ValidationError):

@@ -11,12 +11,14 @@ from dspy.utils import BaseCallback
 from grammatike.adapter import TableAdapter
 from grammatike.bakeoff.models.client import Watcher
 from grammatike.bakeoff.models.failures import StageFailed
+from grammatike.bakeoff.plan import MOST_LESSONS
 from grammatike.bakeoff.results.records import DemoSummary
+from grammatike.bakeoff.results.scores import Metric
 
 from .dspy_internals import is_solved_by_teacher, without_gold_demos
 from .proposals import Proposals
 from .runner import Stage
-from .scoring import Metric, asking, fresh_program
+from .scoring import asking, fresh_program
 
 
 class _AdviceAdapter(TableAdapter):
@@ -46,7 +48,8 @@ class DemoSafeguards(BaseCallback):
         self._best: float | None = None
         self.proposals = Proposals(stage)
         # With no demos of its own, the teacher gets the same prompts under any limits, and its solutions are shared.
-        self.teacher_program = without_gold_demos(fresh_program())
+        self.teacher_program = without_gold_demos(fresh_program(stage.plan.instructions.text))
+        self.lessons = stage.training[:MOST_LESSONS]
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -69,8 +72,16 @@ class DemoSafeguards(BaseCallback):
             self._best = max(self._best or 0, outputs.score / 100)
             self._progress.scored(self._best)
 
+    def _spread_the_gold_demos(self, predictor: dspy.Predict) -> None:
+        """DSPy draws them at random. The next in our order show other constructions than the teacher's demos."""
+        solved = list(filter(is_solved_by_teacher, predictor.demos))
+        unused = [example for example in self.lessons if all(example.passage != demo.passage for demo in solved)]
+        predictor.demos = solved + unused[: len(predictor.demos) - len(solved)]
+
     def review(self, optimized: dspy.Module) -> dspy.Module:
         """Record which demos were found. Raises if there were none to choose from."""
+        if not self._budget.searches:
+            self._spread_the_gold_demos(optimized.predict)
         budget, demos, tried = self._budget, optimized.predict.demos, self._stage.solver.asked
         self.proposals.drop_those_that_overflowed()
         if self.proposals.blames_the_teacher and not self.proposals.accepted:

@@ -19,7 +19,7 @@ class StageEstimate:
 
 def estimate_stage(name: str, plan: Plan, split: Split) -> StageEstimate:
     """The most requests that it could make, before retries."""
-    program, to_candidate, to_teacher = fresh_program(), 0, 0
+    program, to_candidate, to_teacher = fresh_program(plan.instructions.text), 0, 0
     if name == "gepa":
         to_candidate, to_teacher = plan.gepa.most_requests(len(split.training))
     elif name == "bootstrap":

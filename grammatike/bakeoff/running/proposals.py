@@ -11,7 +11,6 @@ import dspy
 from grammatike.bakeoff.models.failures import StageFailed
 from grammatike.bakeoff.models.route import estimate_tokens
 from grammatike.replies import without_thinking
-from grammatike.signature import SyntaxAnalysis
 from grammatike.spelling import letters
 
 from .runner import Stage
@@ -53,7 +52,7 @@ class Proposals:
         return not reason
 
     def _objection(self, text: str) -> str | None:
-        stage, starting = self._stage, SyntaxAnalysis.instructions
+        stage, starting = self._stage, self._stage.plan.instructions.text
         if stage.adviser.last_reply.fault == "refused":
             return "withheld by its filter"
         if not text.strip() or not stage.adviser.last_reply.is_whole:

@@ -19,15 +19,15 @@ from grammatike.bakeoff.models.failures import NotAsked, StageFailed
 from grammatike.bakeoff.models.route import Question
 from grammatike.bakeoff.models.secrets import redact
 from grammatike.bakeoff.plan import Plan
-from grammatike.bakeoff.results.records import RunRecord
+from grammatike.bakeoff.results.records import Fingerprint, RunRecord
+from grammatike.bakeoff.results.scores import Metric, gold_text, scorer_version
 from grammatike.bakeoff.results.store import Store
 from grammatike.bakeoff.roster import Candidate
-from grammatike.bakeoff.split import Split
+from grammatike.bakeoff.split import Split, wording
 from grammatike.inputs import InputError
-from grammatike.signature import SyntaxAnalysis
 
 from .dspy_internals import let_optimizers_run_side_by_side
-from .scoring import Metric, Unanswered, fresh_program, prompt_for, score_examples
+from .scoring import Unanswered, fresh_program, prompt_for, score_examples
 
 ShowProgress = Callable[[str, int], AbstractContextManager[Watcher]]  # takes a title and a total
 
@@ -69,7 +69,7 @@ class Stage:
             self.record.examples = score_examples(program, held_out, metric, self.candidate)
         if self.record.stage != "baseline":
             self.record.program = _saved(program)
-            self.record.starting_instructions = SyntaxAnalysis.instructions
+            self.record.trained_on = [digest(wording(example), 10) for example in self.training]
             self.record.instructions = program.predict.signature.instructions
 
     def close(self) -> None:
@@ -95,9 +95,14 @@ class Runner:
         self.plan, self.split, self.store = plan, split, store
         self.teacher = connect_teacher(plan.requests, store.pins) if plan.needs_teacher else None
         store.open_for(split, plan.candidates)
+        with store.locked():
+            gold = store.keep_gold(gold_text(split.held_out))
+        self._fingerprint = Fingerprint(
+            held_out=gold, instructions=digest(plan.instructions.text, 12), scorer=scorer_version()
+        )
         let_optimizers_run_side_by_side()
         self._command = digest(repr(plan))  # repeated after a kill, the same command takes up where it stopped
-        self._prompt_tokens = Question(prompt_for(fresh_program(), split.longest)).tokens
+        self._prompt_tokens = Question(prompt_for(fresh_program(plan.instructions.text), split.longest)).tokens
         self._clients = {self.teacher.candidate: self.teacher} if self.teacher else {}
         self.records: list[RunRecord] = []
 
@@ -154,7 +159,10 @@ class Runner:
             family=candidate.family,
             tier=candidate.tier,
             stage=stage,
-            fingerprint=self.split.fingerprint,
+            fingerprint=self._fingerprint,
+            training_name=None if stage == "baseline" else self.split.training_name,
+            instructions_file=self.plan.instructions.file,
+            starting_instructions=self.plan.instructions.text,
             held_out_name=self.split.name,
             held_out_id=self.split.id,
             libraries=_library_versions(),

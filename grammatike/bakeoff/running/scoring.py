@@ -1,6 +1,6 @@
 """Asking a program about each held-out sentence. DSPy's Evaluate would score an outage as a wrong answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from types import SimpleNamespace
@@ -12,23 +12,11 @@ from grammatike.adapter import TableAdapter
 from grammatike.bakeoff.models.engine import Engine, messages_of, response_of
 from grammatike.bakeoff.models.failures import GaveUp, NotAsked, StageFailed
 from grammatike.bakeoff.models.route import Messages, Reply
-from grammatike.bakeoff.results.records import ExampleResult, Outcome
+from grammatike.bakeoff.results.records import ExampleResult
+from grammatike.bakeoff.results.scores import Metric, score_reply
 from grammatike.signature import SyntaxAnalysis
-from grammatike.tables import write_table
-from grammatike.validation import find_unanchored_coordinated_verbs, validate
 
-Metric = Callable[[dspy.Example, dspy.Prediction], dspy.Prediction]
-
-MOST_FINDINGS = 50
 _ADAPTER = TableAdapter()
-_REASONS: dict[Outcome, str] = {
-    "cut off": "the reply reached the output limit (--max-tokens raises it)",
-    "loop": "the reply repeated itself, and was ended there",
-    "garbled": "the server could not make out what the model wrote",
-    "refused": "the model's filter withheld the reply",
-    "empty": "the reply has no text",
-    "unparseable": "the reply has no readable table",
-}
 
 
 class Unanswered(StageFailed):
@@ -37,8 +25,8 @@ class Unanswered(StageFailed):
         self.reasons = reasons
 
 
-def fresh_program() -> dspy.Module:
-    return dspy.ChainOfThought(SyntaxAnalysis)
+def fresh_program(instructions: str = SyntaxAnalysis.instructions) -> dspy.Module:
+    return dspy.ChainOfThought(SyntaxAnalysis.with_instructions(instructions))
 
 
 def asking(lm: Any, **settings: Any) -> Any:
@@ -97,19 +85,6 @@ def score_examples(
 
 
 def _score(program: dspy.Module, example: dspy.Example, metric: Metric, engine: Engine) -> ExampleResult:
-    prediction = None
     with asking(engine.lm), suppress(dspy.AdapterParseError):
-        prediction = program(**example.inputs())
-    reply = engine.last_reply
-    known = {"slug": example.slug, "construction": example.construction, "reply": reply}
-    if prediction is None:
-        outcome: Any = reply.fault or ("cut off" if reply.cut_off else "unparseable" if reply.text.strip() else "empty")
-        return ExampleResult(**known, outcome=outcome, feedback=_REASONS[outcome])
-    return ExampleResult(
-        **known,
-        **metric(example, prediction),
-        outcome="scored",
-        verbalunits=write_table(prediction.verbalunits),
-        tokengraph=write_table(prediction.tokengraph),
-        findings=(validate(example.tokens, prediction) + find_unanchored_coordinated_verbs(prediction))[:MOST_FINDINGS],
-    )
+        program(**example.inputs())
+    return score_reply(example, engine.last_reply, metric)

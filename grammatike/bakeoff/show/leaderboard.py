@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from grammatike.bakeoff.results.standings import Board, Leaderboard
 
-from .verdicts import columns, differences, footnotes, headline
+from .verdicts import columns, footnotes, headline
 
 
 def leaderboard_lines(leaderboard: Leaderboard) -> Iterator[str]:
@@ -12,7 +12,7 @@ def leaderboard_lines(leaderboard: Leaderboard) -> Iterator[str]:
         if board is leaderboard.boards[0]:
             yield f"\nLeaderboard, on {board.held_out_name}"
         else:
-            yield f"\nNot comparable with the rows above: scored with different {differences(leaderboard, board)}"
+            yield "\nNot comparable with the rows above: these answered other sentences"
         yield from _board_lines(board)
     if leaderboard.unrecorded:
         yield "\nRows with no run record, so with no interval and no comparison"
@@ -28,7 +28,10 @@ def leaderboard_lines(leaderboard: Leaderboard) -> Iterator[str]:
 def _board_lines(board: Board) -> Iterator[str]:
     used = columns(board)
     header = ["label", "provider", "stage", *(column.title for column in used)]
-    rows = [[*standing.record.key, *(column.cell(standing) for column in used)] for standing in board.standings]
+    rows = [
+        [standing.label, standing.provider, standing.stage, *(column.cell(standing) for column in used)]
+        for standing in board.standings
+    ]
     yield from _aligned([header, *rows])
     yield from (f"  {note}" for note in footnotes(board))
 

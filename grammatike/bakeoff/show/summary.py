@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from grammatike.bakeoff.models.route import Usage
 from grammatike.bakeoff.results.records import DemoSummary, GepaSummary, RunRecord
-from grammatike.bakeoff.results.store import Store
+from grammatike.bakeoff.results.store import Replaced, Store
 from grammatike.bakeoff.roster import TEACHER
 
 
@@ -77,6 +77,13 @@ def _scores(record: RunRecord) -> Iterator[str]:
 def _spending(usage: Usage) -> str:
     estimate = f", about ${usage.estimated_cost:.4f}" if usage.estimated_cost else ""
     return f"{usage.calls} requests" + (f", ${usage.cost:.4f}" if usage.cost else estimate)
+
+
+def what_was_replaced(replaced: Replaced) -> str:
+    what = (
+        f"the mean of {replaced.mean} by {replaced.model}" if replaced.mean else "a saved program that was not its own"
+    )
+    return "  {} ({}, {})".format(*replaced.key) + f" replaces {what}. That is kept in {replaced.kept_at}"
 
 
 def what_was_saved(record: RunRecord, store: Store) -> Iterator[str]:

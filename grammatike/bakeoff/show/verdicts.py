@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from grammatike.bakeoff.digest import digest
 from grammatike.bakeoff.results.standings import Board, Leaderboard, Standing
+from grammatike.bakeoff.roster import TEACHER
 from grammatike.bakeoff.stats import MOST_SENTENCES, Verdict
+from grammatike.signature import SyntaxAnalysis
 
 
 @dataclass(frozen=True)
@@ -19,10 +22,14 @@ def _needed(verdict: Verdict) -> str:
     return f"needs about {verdict.sentences_needed:,}" if verdict.sentences_needed else f"needs over {MOST_SENTENCES:,}"
 
 
-def _gain_words(standing: Standing) -> str:
-    if standing.gain is None:
-        return ""
-    return f"{standing.gain.difference:+.3f}" + ("?" if standing.gain.kind == "undecided" else "")
+def _difference(verdict: Verdict | None) -> str:
+    return f"{verdict.difference:+.3f}" + ("?" if verdict.kind == "undecided" else "") if verdict else ""
+
+
+def _instructions(standing: Standing) -> str:
+    record = standing.record
+    is_stock = record.fingerprint.instructions == digest(SyntaxAnalysis.instructions, 12)
+    return "" if is_stock else f"{record.instructions_file or 'earlier'} ({record.fingerprint.instructions[:4]})"
 
 
 def _teacher_words(standing: Standing) -> str:
@@ -44,11 +51,13 @@ def _ranking_words(standing: Standing) -> str:
 
 
 _COLUMNS = (
+    Column("instructions", _instructions, is_number=False),
     Column("served by", lambda standing: standing.record.serving.provider or "", is_number=False),
     Column("mean", lambda standing: f"{standing.mean:.3f}"),
     Column("95% interval", lambda standing: "{:.2f} to {:.2f}".format(*standing.interval) if standing.interval else ""),
     Column("failed", lambda standing: str(standing.failed or "")),
-    Column("gain", _gain_words),
+    Column("gain", lambda standing: _difference(standing.gain)),
+    Column("against stock", lambda standing: _difference(standing.against_stock)),
     Column("gap closed", lambda standing: "" if standing.gap_closed is None else f"{standing.gap_closed:.0%}"),
     Column("against the teacher", _teacher_words, is_number=False),
     Column("against the next row", _ranking_words, is_number=False),
@@ -63,11 +72,27 @@ def columns(board: Board) -> list[Column]:
 def footnotes(board: Board) -> Iterator[str]:
     if board.floor is not None:
         yield f"The floor is {board.floor:.3f}: what echoing the tokens with no analysis scores."
-    if any(standing.gain and standing.gain.kind == "undecided" for standing in board.standings):
-        yield "A gain marked ? could be chance."
+    if any("?" in _difference(it.gain) + _difference(it.against_stock) for it in board.standings):
+        yield "A difference marked ? could be chance."
     for standing in board.standings:
         if standing.no_gain_because:
             yield f"No gain is shown for {standing.name}: {standing.no_gain_because}."
+        if standing.record.instructions_file and not standing.against_stock and standing.provider != TEACHER:
+            yield f"{standing.name} has no stock row of the same model, stage and settings to be compared with."
+
+
+def mismatches(leaderboard: Leaderboard, csv_name: str) -> Iterator[str]:
+    """Where the results file and the run records part."""
+    if leaderboard.differing:
+        yield f"Scored by today's gold, reader and metric, these differ from {csv_name}. --restore writes them there."
+        for record, row in leaderboard.differing:
+            change = (
+                "in its other figures" if row["mean"] == record.row()["mean"] else f"where the file has {row['mean']}"
+            )
+            yield f"  {record.name}: {record.mean():.4f}, {change}"
+    if leaderboard.lost:
+        names = ", ".join(record.name for record in leaderboard.lost)
+        yield f"Scored, but no longer in {csv_name}: {names}. --restore puts them back."
 
 
 def headline(leaderboard: Leaderboard) -> list[str]:
@@ -102,12 +127,3 @@ def _against_teacher(board: Board) -> str:
             f"For {open_rows[0].name} there are {_teacher_words(open_rows[0])}."
         )
     return f"Every model is behind {teacher}, the nearest by {board.teacher.mean - board.candidates[0].mean:.3f}."
-
-
-def differences(leaderboard: Leaderboard, board: Board) -> str:
-    """Why a board is not compared with the latest."""
-    parts = {"held_out": "gold analyses", "instructions": "starting instructions", "metric": "metric"}
-    latest = leaderboard.boards[0].fingerprint
-    return " and ".join(
-        words for part, words in parts.items() if getattr(board.fingerprint, part) != getattr(latest, part)
-    )

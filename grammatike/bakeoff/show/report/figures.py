@@ -20,7 +20,6 @@ CONFUSIONS_SHOWN = 12
 def sentence_table(board: Board) -> pd.DataFrame:
     """One row for each model, stage and sentence."""
     passages = {example.slug: example.passage for example in board.gold}
-    fingerprint = "{held_out}-{instructions}-{metric}".format(**dict(board.fingerprint))
     rows = [
         (
             *(standing.label, standing.provider, standing.stage, standing.record.model),
@@ -28,7 +27,7 @@ def sentence_table(board: Board) -> pd.DataFrame:
             *(getattr(result, score) for score in _SCORES),
             len(result.mistakes) if result.outcome == "scored" else None,
             *(getattr(result.reply, cost) for cost in _COSTS),
-            fingerprint,
+            "{held_out}-{instructions}-{scorer}".format(**dict(standing.record.fingerprint)),
         )
         for standing in board.standings
         for result in standing.record.examples

@@ -61,7 +61,7 @@ def write_report(store: Store, leaderboard: Leaderboard) -> None:
         optimizer_notes=optimizer_notes,
         verdicts=verdicts,
     )
-    write_atomically(store.report_path, page.encode())
+    write_atomically(store.report_path, page.encode(errors="replace"))
     write_atomically(store.sentences_path, figures.sentences_csv(tables))
 
 

@@ -1,0 +1,63 @@
+"""From a stored reply to its scores: one way, for a reply of this run and for one of last month."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib.resources import files
+
+import dspy
+
+from grammatike.bakeoff.digest import digest
+from grammatike.bakeoff.models.route import Reply
+from grammatike.data.gold_file import write_gold
+from grammatike.gepa_metric import syntax_metric
+from grammatike.replies import Answer, read_reply
+from grammatike.tables import write_table
+from grammatike.validation import find_unanchored_coordinated_verbs, validate
+
+from .records import ExampleResult, Outcome
+
+Metric = Callable[[dspy.Example, Answer], dspy.Prediction]
+
+MOST_FINDINGS = 50
+_REASONS: dict[Outcome, str] = {
+    "cut off": "the reply reached the output limit (--max-tokens raises it)",
+    "loop": "the reply repeated itself, and was ended there",
+    "garbled": "the server could not make out what the model wrote",
+    "refused": "the model's filter withheld the reply",
+    "empty": "the reply has no text",
+    "unparseable": "the reply has no readable table",
+}
+
+
+def score_reply(gold: dspy.Example, reply: Reply, metric: Metric = syntax_metric) -> ExampleResult:
+    known = {"slug": gold.slug, "construction": gold.construction, "passage": gold.passage, "reply": reply}
+    answer = read_reply(reply.text) if reply.is_whole else None
+    if answer is None:
+        outcome = _failure_of(reply)
+        return ExampleResult(**known, outcome=outcome, feedback=_REASONS[outcome])
+    findings = validate(gold.tokens, answer) + find_unanchored_coordinated_verbs(answer)
+    return ExampleResult(
+        **known,
+        **metric(gold, answer),
+        outcome="scored",
+        verbalunits=write_table(answer.verbalunits),
+        tokengraph=write_table(answer.tokengraph),
+        findings=findings[:MOST_FINDINGS],
+    )
+
+
+def _failure_of(reply: Reply) -> Outcome:
+    if reply.fault and reply.fault != "too long":
+        return reply.fault
+    return "cut off" if reply.cut_off else "unparseable" if reply.text.strip() else "empty"
+
+
+def gold_text(examples: Iterable[dspy.Example]) -> str:
+    return write_gold(sorted(examples, key=lambda example: example.slug))
+
+
+@cache
+def scorer_version() -> str:
+    """Changes with any edit to the Greek library, which has the reader and the metric."""
+    modules = sorted((file for file in files("grammatike").iterdir() if file.name.endswith(".py")), key=str)
+    return digest([module.read_text(encoding="utf-8") for module in modules], 12)
