@@ -144,7 +144,7 @@ def run_stage(runner: Runner, candidate: Candidate, name: str, console: Console)
         stage.connect()
         program = STAGES[name](stage)
         stage.score(program, runner.split.held_out, syntax_metric)
-    console.say(*stage_summary(stage.record))
+    console.say(*stage_summary(stage.record, runner.store))
     if merge_rows(runner.store, console):
         console.say(*what_was_saved(stage.record, runner.store))
 

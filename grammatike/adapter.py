@@ -1,21 +1,41 @@
 """DSPy's default prompt, with our reading of the reply."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 import dspy
 from dspy.utils import BaseCallback
 
 from .replies import read_reply, without_thinking
+from .tables import Tokens
 
 
-class _Ending(BaseCallback):
-    """Notes how a reply ended, which DSPy does not tell an adapter's `parse`."""
+@dataclass
+class _Call(BaseCallback):
+    """What DSPy does not tell an adapter's `parse`: the tokens that were asked, and how the reply ended."""
 
-    cut_off_text: str | None = None
+    tokens: Any
+    response: Any = None
 
     def on_lm_end(self, call_id: str, outputs: Any, exception: BaseException | None = None) -> None:
-        if outputs is not None and outputs.finish_reason == "length":
-            self.cut_off_text = outputs.text or ""
+        self.response = outputs
+
+
+_CALL: ContextVar[_Call | None] = ContextVar("call", default=None)
+
+
+@contextmanager
+def _watching(inputs: dict[str, Any]) -> Iterator[None]:
+    call = _Call(inputs.get("tokens"))
+    outer = _CALL.set(call)
+    try:
+        with dspy.context(callbacks=[*dspy.settings.callbacks, call]):
+            yield
+    finally:
+        _CALL.reset(outer)
 
 
 class TableAdapter(dspy.XMLAdapter):
@@ -23,20 +43,24 @@ class TableAdapter(dspy.XMLAdapter):
 
     def __init__(self) -> None:
         super().__init__(use_json_adapter_fallback=False)
+        self.native_response_types: list[type] = []  # or a model that is known to reason would be asked for no plan
 
     def __call__(self, lm: Any, lm_kwargs: Any, signature: Any, demos: Any, inputs: Any) -> list[dict[str, Any]]:
-        ending = _Ending()
-        with dspy.context(callbacks=[*dspy.settings.callbacks, ending]):
-            answers = super().__call__(lm, lm_kwargs, signature, demos, inputs)
-        if ending.cut_off_text is not None:
-            raise dspy.AdapterParseError("TableAdapter", signature, ending.cut_off_text, "The reply was cut off.")
-        return answers
+        with _watching(inputs):
+            return super().__call__(lm, lm_kwargs, signature, demos, inputs)
+
+    async def acall(self, lm: Any, lm_kwargs: Any, signature: Any, demos: Any, inputs: Any) -> list[dict[str, Any]]:
+        with _watching(inputs):
+            return await super().acall(lm, lm_kwargs, signature, demos, inputs)
 
     def parse(self, signature: Any, completion: str) -> dict[str, Any]:
+        call = _CALL.get() or _Call(None)
+        if call.response and call.response.finish_reason == "length":
+            raise dspy.AdapterParseError("TableAdapter", signature, completion, "The reply was cut off.")
         if "tokengraph" not in signature.output_fields:  # an optimizer's own question
             return super().parse(signature, without_thinking(completion))
-        answer = read_reply(completion)
+        answer = read_reply(completion, Tokens.model_validate(call.tokens or []))
         if answer is None:
-            raise dspy.AdapterParseError("TableAdapter", signature, completion, "The reply has no readable table.")
+            raise dspy.AdapterParseError("TableAdapter", signature, completion, "No row is for the tokens asked.")
         tables = {"verbalunits": answer.verbalunits, "tokengraph": answer.tokengraph}
         return {name: tables.get(name, dspy.Reasoning(content=answer.plan)) for name in signature.output_fields}

@@ -1,21 +1,33 @@
-"""Finding the analysis in a model's reply: tolerant of dress, strict on content."""
+"""Finding the analysis in a model's reply: the rows that name the tokens that were asked."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from .scheme import TOKEN_TYPES, TokenAnalysis, VerbalExpression
-from .tables import TokenGraph, VerbalUnits, read_row, split_row
-
-Cells = list[str]
+from .reply_rows import find_rows
+from .scheme import (
+    IMPLIED_TYPES,
+    RELATIONS,
+    ROOT,
+    SEMANTIC_TYPES,
+    SYNTACTIC_TYPES,
+    TOKEN_TYPES,
+    Token,
+    TokenAnalysis,
+    VerbalExpression,
+)
+from .spelling import ELISION_MARKS, letters
+from .tables import TokenGraph, VerbalUnits
 
 _THOUGHT_OPENS = r"<(?:think|thinking|thought)>|\[THINK\]"
 _THOUGHT_CLOSES = r"</(?:think|thinking|thought)>|\[/THINK\]|<\|channel\|>final<\|message\|>"
 _WHOLE_THOUGHT = re.compile(rf"(?:{_THOUGHT_OPENS})(?:(?!{_THOUGHT_OPENS}).)*?(?:{_THOUGHT_CLOSES})", re.I | re.S)
-_UNITS, _GRAPH, _PLAN = r"verbal[ _]?units", r"token[ _]?graph", r"(?:plan|reasoning)"
-_WRAPPING = re.compile(
-    rf"</?(?:{_UNITS}|{_GRAPH}|{_PLAN})>|<!\[CDATA\[|\]\]>|^[#* ]*(?:{_UNITS}|{_GRAPH})[*:]+", re.I | re.M
-)
-_TOKEN_ID = re.compile(r"t\d+(?:_implied\d*)?", re.I)
+_PLAN = re.compile(r"<(plan|reasoning)>((?:(?!<\1>).)*?)</\1>", re.I | re.S)
+_LINKS = ("verbalunitid", "relatedtoken1", "relatedtoken2")
+_UNASPIRATED = str.maketrans("θφχ", "τπκ")
+
+Block = list[Any]  # rows of one table that stand together
 
 
 @dataclass(frozen=True)
@@ -31,56 +43,146 @@ def without_thinking(reply: str) -> str:
     return re.split(_THOUGHT_OPENS, after_thoughts, flags=re.I)[0]
 
 
-def read_reply(reply: str) -> Answer | None:
-    """The answer in a reply, or None if it has no readable table.
+def read_reply(reply: str, tokens: Sequence[Token]) -> Answer | None:
+    """The analysis of these tokens, or None if the reply has none. Thinking counts only if nothing else does."""
+    asked = {token.id: token.text for token in tokens}
+    spoken = without_thinking(reply)
+    answer = _answer(spoken, asked)
+    return answer if (answer and answer.tokengraph) or spoken == reply else _answer(reply, asked) or answer
 
-    A table is the last one between its own tags. Failing that, its rows are known by their shape, under any heading.
-    """
-    text = without_thinking(reply).replace("\\_", "_")
-    tagged_units, text = _cut_out(_UNITS, text)
-    tagged_graphs, text = _cut_out(_GRAPH, text)
-    plans, text = _cut_out(_PLAN, text)
-    units, graph = (next(filter(None, map(_rows, tagged[::-1])), []) for tagged in (tagged_units, tagged_graphs))
-    loose = list(filter(_has_id, _rows(text) or ([] if units or graph else _rows("\n".join(plans)))))
-    units = units or _last_full_table([cells for cells in loose if _is_verbal_expression(cells)])
-    graph = graph or _last_full_table([cells for cells in loose if len(cells) > 2 and not _is_verbal_expression(cells)])
-    if not units and not graph:
+
+def _answer(text: str, asked: dict[str, str]) -> Answer | None:
+    blocks = _numbered_as_asked(_blocks(text), asked)
+    graphs = [block for block in blocks if isinstance(block[0], TokenAnalysis)]
+    ours = [block for block in graphs if _is_of_these_tokens(block, asked)]
+    rows = [_with_heads_as_ids(row, asked) for row in _corrected(ours, asked)]
+    units = _units(blocks, ours, {row.verbalunitid for row in rows})
+    if not rows and not units:
         return None
-    return Answer(
-        plan=plans[-1].strip() if plans else "",
-        verbalunits=VerbalUnits([read_row(VerbalExpression, cells) for cells in units]),
-        tokengraph=TokenGraph([read_row(TokenAnalysis, cells) for cells in graph]),
-    )
+    plans = _PLAN.findall(text)
+    return Answer(plans[-1][1].strip() if plans else "", VerbalUnits(units), TokenGraph(rows))
 
 
-def _cut_out(tag: str, text: str) -> tuple[list[str], str]:
-    """What stands between each pair of these tags, and the rest of the text."""
-    parts = re.split(rf"<{tag}>((?:(?!<{tag}>).)*?)</{tag}>", text, flags=re.I | re.S)
-    return parts[1::2], "\n".join(parts[::2])
+def _blocks(text: str) -> list[Block]:
+    blocks: list[Block] = []
+    last = None
+    for row in find_rows(text):
+        starts_over = isinstance(row, TokenAnalysis) and row.id == "t0" and last and last.id != "t1"
+        if row and (type(row) is not type(last) or starts_over):
+            blocks.append([])
+        if row:
+            blocks[-1].append(row)
+        last = row
+    return blocks
 
 
-def _rows(text: str) -> list[Cells]:
-    """From the first row with a token id to the last, so that headers and remarks around a table drop out."""
-    rows = [cells for line in _WRAPPING.sub("\n", text).splitlines() if (cells := split_row(line))]
-    with_id = [index for index, cells in enumerate(rows) if _has_id(cells)]
-    return rows[with_id[0] : with_id[-1] + 1] if with_id else []
+def _names(row: TokenAnalysis, asked: dict[str, str]) -> bool:
+    """Whether the row is for the token that has its id. An elided word may be written out."""
+    if row.id not in asked:
+        return False
+    text, word = letters(asked[row.id]), letters(row.token or "")
+    if not text:
+        return not word or row.tokentype == "punctuation"
+    if asked[row.id][-1] in ELISION_MARKS:
+        return word.translate(_UNASPIRATED).startswith(text.translate(_UNASPIRATED)) and len(word) <= len(text) + 2
+    return word == text or (not row.token and row.tokentype not in IMPLIED_TYPES)
 
 
-def _last_full_table(rows: list[Cells]) -> list[Cells]:
-    """A table that starts over is a new draft."""
-    drafts: list[list[Cells]] = []
-    for cells in rows:
-        if cells[0] == rows[0][0]:
-            drafts.append([])
-        drafts[-1].append(cells)
-    return max(reversed(drafts), key=len, default=[])
+def _is_of_these_tokens(block: Block, asked: dict[str, str]) -> bool:
+    """Not so an echoed example, or a sentence that the model went on to make up."""
+    words = [row for row in block if letters(asked.get(row.id, "")) or (row.id in asked and letters(row.token or ""))]
+    return 2 * sum(_names(row, asked) for row in words) >= len(words)
 
 
-def _has_id(cells: Cells) -> bool:
-    return bool(_TOKEN_ID.fullmatch(cells[0]))
+def _numbered_as_asked(blocks: list[Block], asked: dict[str, str]) -> list[Block]:
+    """Some models count from 1."""
+
+    def lower(cell: str | None) -> str | None:
+        return cell and re.sub(r"^t(\d+)", lambda match: f"t{int(match[1]) - 1}", cell)
+
+    def named(blocks: list[Block]) -> int:
+        return sum(isinstance(row, TokenAnalysis) and _names(row, asked) for block in blocks for row in block)
+
+    if named(blocks) * 2 >= len(asked) or any(row.id == "t0" for block in blocks for row in block):
+        return blocks
+    lowered = [
+        [row.model_copy(update={name: lower(cell) for name, cell in row if name in ("id", *_LINKS)}) for row in block]
+        for block in blocks
+    ]
+    return max(blocks, lowered, key=named)
 
 
-def _is_verbal_expression(cells: Cells) -> bool:
-    """Its second cell is an English label where a token's row has Greek, and its third is no token type."""
-    row = read_row(TokenAnalysis, cells)
-    return bool(re.fullmatch(r"[a-z _]+", row.token or "", re.I)) and row.tokentype not in TOKEN_TYPES
+def _corrected(blocks: list[Block], asked: dict[str, str]) -> list[TokenAnalysis]:
+    """One row for each token, the later correcting the earlier, and the invented ones of the last whole draft."""
+    rows: dict[str, TokenAnalysis] = {}
+    misnamed: list[TokenAnalysis] = []
+    for block in blocks:
+        if {row.id for row in block if row.tokentype in TOKEN_TYPES} >= rows.keys() & asked.keys() != set():
+            rows, misnamed = {row_id: row for row_id, row in rows.items() if row_id in asked}, []
+        for row in block:
+            if row.id in asked and not _names(row, asked):
+                misnamed.append(row)
+                continue
+            if row.id in asked:
+                misnamed = [other for other in misnamed if other.id != row.id or other in block]
+                row = row.model_copy(update={"token": asked[row.id]})
+            rows[row.id] = _correction(rows[row.id], row) if row.id in rows else row
+    place = {row_id: index for index, row_id in enumerate(asked)}
+    return sorted([*rows.values(), *misnamed], key=lambda row: place.get(row.id.partition("_")[0], len(place)))
+
+
+def _correction(old: TokenAnalysis, new: TokenAnalysis) -> TokenAnalysis:
+    """A summary, or a row quoted in part, corrects nothing. A table of some columns corrects those."""
+    given = {name: cell for name, cell in new if cell}
+    if new.tokentype in TOKEN_TYPES or old.tokentype not in TOKEN_TYPES:
+        is_whole = new.verbalunitid or new.relations or not (old.verbalunitid or old.relations)
+        gaps = {name: cell for name, cell in given.items() if not getattr(old, name)}
+        return new if new.tokentype and is_whole else old.model_copy(update=gaps)
+    is_a_relation = not new.tokentype and new.relationship1 in RELATIONS and new.relatedtoken1
+    return old.model_copy(update=given) if is_a_relation else old
+
+
+def _with_heads_as_ids(row: TokenAnalysis, asked: dict[str, str]) -> TokenAnalysis:
+    """A head that is named only by its word is understood, if the sentence has that word once."""
+    found: dict[str, str] = {}
+    for link in _LINKS:
+        if (cell := getattr(row, link)) and cell not in asked and cell != ROOT:
+            matches = [token_id for token_id, text in asked.items() if letters(text) == letters(cell) != ""]
+            found |= {link: matches[0]} if len(matches) == 1 else {}
+    return row.model_copy(update=found) if found else row
+
+
+def _units(blocks: list[Block], ours: list[Block], anchors: set[str | None]) -> list[VerbalExpression]:
+    units: dict[str, VerbalExpression] = {}
+    tables = [
+        block
+        for index, block in enumerate(blocks)
+        if isinstance(block[0], VerbalExpression) and _goes_with_ours(blocks, index, ours, anchors)
+    ]
+    # Beside a real table, one that has no label of the scheme is only a note.
+    labelled = [
+        block
+        for block in tables
+        if any(unit.syntactic_type in SYNTACTIC_TYPES or unit.semantic_type in SEMANTIC_TYPES for unit in block)
+    ]
+    for block in labelled or tables:
+        ids = {unit.id for unit in block}
+        if ids & units.keys() and block[0].syntactic_type in SYNTACTIC_TYPES:  # a new draft may leave one out
+            units = {unit_id: unit for unit_id, unit in units.items() if unit_id in ids or unit_id in anchors}
+        for unit in block:
+            if unit.id not in units or unit.syntactic_type in SYNTACTIC_TYPES:
+                units[unit.id] = unit
+    return list(units.values())
+
+
+def _goes_with_ours(blocks: list[Block], index: int, ours: list[Block], anchors: set[str | None]) -> bool:
+    """A table of verbal expressions names no token, so it goes with the neighbouring graph that has its anchors."""
+
+    def fit(graph: Block) -> int:
+        own = anchors if graph in ours else {row.verbalunitid for row in graph}
+        return sum(unit.id in own for unit in blocks[index])
+
+    sides = blocks[index:], blocks[:index][::-1]  # the next first, since that is the order asked for
+    graphs = [next((block for block in side if isinstance(block[0], TokenAnalysis)), None) for side in sides]
+    nearest = max(filter(None, graphs), key=fit, default=None)
+    return nearest is None or nearest in ours

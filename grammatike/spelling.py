@@ -6,7 +6,8 @@ from functools import lru_cache
 ELISION_MARKS = "'’ʼ᾽᾿‘´`"
 NUMERAL_SIGNS = "\u02b9\u0374\u0375\u2032"
 _GRAVE, _ACUTE, _MACRON, _BREVE = "\u0300\u0301\u0304\u0306"
-_VARIANTS = str.maketrans({_GRAVE: _ACUTE, "ς": "σ", "ϲ": "σ"} | dict.fromkeys(_MACRON + _BREVE + ELISION_MARKS))
+_OTHER_SHAPES = dict(zip("ςϲϐϵϑϰµϖϱϕ" + _GRAVE, "σσβεθκμπρφ" + _ACUTE, strict=True))
+_VARIANTS = str.maketrans(_OTHER_SHAPES | dict.fromkeys(_MACRON + _BREVE + ELISION_MARKS))
 
 
 @lru_cache(maxsize=50_000)

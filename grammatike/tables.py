@@ -1,4 +1,4 @@
-"""Rows as pipe tables: the one format of prompts, replies, gold files and run records."""
+"""Rows as pipe tables: a column for each field in gold files and run records, and the label first in prompts."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,11 +6,11 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import RootModel, model_serializer, model_validator
 
+from .cells import LONGEST_CELL, bare, is_label_first, token_row
 from .scheme import Row, Token, TokenAnalysis, VerbalExpression
 
 R = TypeVar("R", bound=Row)
 
-LONGEST_CELL = 200  # messages quote cells, some of them many times
 _EMPTY = {"", "-", "–", "—", "_", "null", "none", "n/a"}
 _MARKDOWN_RULE = re.compile(r"[\s|:+=-]*")
 _BULLET = re.compile(r"^(?:[-*•>]|\d+\.)\s+(?=[|tT`*])")
@@ -42,13 +42,14 @@ def read_table(row_type: type[R], text: str) -> list[R]:
 
 
 def write_table(rows: Iterable[Row], separator: str = "|") -> str:
-    lines = []
-    for row in rows:
-        cells = [cell or "-" for cell in vars(row).values()]
-        while len(cells) > 2 and cells[-1] == "-":
-            cells.pop()
-        lines.append(separator.join(cells))
-    return "\n".join(lines)
+    return "\n".join(_line(vars(row).values(), separator) for row in rows)
+
+
+def _line(values: Iterable[str | None], separator: str) -> str:
+    cells = [cell or "-" for cell in values]
+    while len(cells) > 2 and cells[-1] == "-":
+        cells.pop()
+    return separator.join(cells)
 
 
 class Table(RootModel[list[R]], Sequence[R], Generic[R]):
@@ -59,7 +60,13 @@ class Table(RootModel[list[R]], Sequence[R], Generic[R]):
     @model_validator(mode="before")
     @classmethod
     def _read(cls, value: Any) -> Any:
-        return read_table(cls.row_type, value) if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        return [cls._row_of(cells) for line in value.splitlines() if (cells := split_row(line))]
+
+    @classmethod
+    def _row_of(cls, cells: list[str]) -> Row:
+        return read_row(cls.row_type, cells)
 
     @model_serializer
     def as_shown(self) -> str:
@@ -97,9 +104,18 @@ class VerbalUnits(Table[VerbalExpression]):
 class TokenGraph(Table[TokenAnalysis]):
     row_type = TokenAnalysis
 
+    @classmethod
+    def _row_of(cls, cells: list[str]) -> Row:
+        return token_row(list(map(bare, cells))) if is_label_first(cells) else read_row(TokenAnalysis, cells)
+
     @model_serializer
     def as_shown(self) -> str:
-        """Demos show only the first of a gold lemma's variants."""
-        return write_table(
-            row.model_copy(update={"lemma": row.lemmas[0]}) if len(row.lemmas) > 1 else row for row in self.root
-        )
+        """Small models lose their way between adjacent columns of ids, so each head is named beside its label."""
+        heads = {row.id: f"{row.token} {row.id}" for row in self.root if row.token}
+        lines = []
+        for row in self.root:
+            links = "; ".join(f"{label or '-'} > {heads.get(head or '', head or '-')}" for label, head in row.relations)
+            lemma = next(iter(row.lemmas), None)  # of a gold lemma's variants, the first
+            cells = [row.id, row.token, row.tokentype, lemma, links, row.verbalunitid and f"unit {row.verbalunitid}"]
+            lines.append(_line(cells, "|"))
+        return "\n".join(lines)

@@ -1,5 +1,6 @@
 """The baseline stage, through the script."""
 
+import re
 import subprocess
 import sys
 import threading
@@ -12,7 +13,7 @@ from model_bakeoff import CANDIDATES
 from .fixtures.gold_examples import HELD_OUT
 from .harness import BASELINE, HF_KEY, OLLAMA, ONE, PROJECT
 from .personas import perfect
-from .stand_in import CutOff
+from .stand_in import CutOff, Stream, delta
 
 NO_TEACHER = {"MODEL": None, "API_BASE": None, "API_KEY": None}
 
@@ -53,10 +54,10 @@ def test_perfect_answers_score_one_in_ten_requests(bakeoff, server, flags, provi
 @pytest.mark.parametrize("flags", [BASELINE, OLLAMA])
 def test_known_mistakes_give_the_score_worked_out_on_paper(bakeoff, server, flags):
     spoil = {
-        # 12 words and a stop: 36 of 37 fields, 11 of 13 relations, 1 of 2 types.
+        # 22 words and two marks: 67 of 68 fields, 24 of 26 relations, 3 of 4 types.
         HELD_OUT[0].passage: lambda text: (
-            text.replace("θέρος", "θήρ")
-            .replace("t10|dative", "t10|genitive")
+            text.replace("|βόσκημα|", "|θήρ|")
+            .replace("genitive >", "dative >")
             .replace("transitive active", "intransitive")
         ),
         HELD_OUT[1].passage: lambda text: "It is all Greek to me.",
@@ -65,14 +66,29 @@ def test_known_mistakes_give_the_score_worked_out_on_paper(bakeoff, server, flag
     }
     server.respond = lambda request: spoil.get(request.passage, str)(perfect(request))
     output = bakeoff.run(flags)
-    first = 0.2 * 36 / 37 + 0.5 * 11 / 13 + 0.3 / 2
+    first = 0.2 * 67 / 68 + 0.5 * 24 / 26 + 0.3 * 3 / 4
     row = bakeoff.row()
     assert [row[name] for name in ("mean", "field_mean", "relation_mean", "vu_mean", "min", "max")] == [
-        f"{value:.4f}" for value in ((6 + first) / 10, (6 + 36 / 37) / 10, (6 + 11 / 13) / 10, 0.65, 0, 1)
+        f"{value:.4f}" for value in ((6 + first) / 10, (6 + 67 / 68) / 10, (6 + 24 / 26) / 10, 0.675, 0, 1)
     ]
     assert (row["n"], row["n_calls"], len(server.requests)) == ("10", "10", 10)
     for example, outcome in zip(HELD_OUT[1:4], ["unparseable", "empty", "cut off"], strict=True):
         assert f"{example.slug}: {outcome}" in output
+
+
+def test_trouble_with_form_is_shown_beside_the_score(bakeoff, server):
+    def respond(request):
+        if request.passage == HELD_OUT[0].passage:
+            return "Alas, I have no Greek."
+        if request.passage == HELD_OUT[1].passage:
+            return Stream([delta(reasoning=perfect(request)), delta(None, "stop")])
+        return perfect(request).replace("article >", "determiner >", 1)
+
+    server.respond = respond
+    output = bakeoff.run(BASELINE)
+    assert re.search(r"form, not with Greek: 8 of \d+ labels unknown, 0 of", output) and "ill-formed" in output
+    assert "It begins: Alas, I have no Greek." in output and "baseline_huggingface_llama-3.1-8b.json" in output
+    assert "1 answers came only in the reasoning field" in output and bakeoff.row()["max"] == "1.0000"
 
 
 def test_roster_is_sorted_and_each_model_gets_its_own_settings(bakeoff, server):
@@ -85,9 +101,9 @@ def test_roster_is_sorted_and_each_model_gets_its_own_settings(bakeoff, server):
     sent = {request.model.partition("/")[2]: request.body for request in server.requests}
     models = "Phi-4-mini-instruct", "DeepSeek-R1-Distill-Llama-8B", "gpt-oss-20b"
     assert [(sent[name]["temperature"], sent[name]["max_tokens"], sent[name]["seed"]) for name in models] == [
-        (0, 1600, 1),
-        (0.6, 17984, 1),
-        (1.0, 17984, 1),
+        (0, 2048, 1),
+        (0.6, 18432, 1),
+        (1.0, 18432, 1),
     ]
 
 
@@ -110,7 +126,7 @@ def test_examples_are_asked_together_and_candidates_in_turn_unless_jobs_says_so(
 
 def test_ollama_is_told_never_to_cut_and_keeps_one_context(bakeoff, server):
     bakeoff.run(OLLAMA, OLLAMA_API_BASE=server.url.removeprefix("http://") + "/v1/")
-    options = {"num_ctx": 8192, "num_predict": 1600, "temperature": 0, "seed": 1, "repeat_penalty": 1}
+    options = {"num_ctx": 8192, "num_predict": 2048, "temperature": 0, "seed": 1, "repeat_penalty": 1}
     assert [
         (request.body["truncate"], request.body["shift"], request.body["options"]) for request in server.requests
     ] == [(False, False, options)] * 10
@@ -126,7 +142,7 @@ def test_an_ollama_model_that_can_think_gets_room_to(bakeoff, server):
     )
     assert {
         (request.body["options"]["num_predict"], request.body["options"]["num_ctx"]) for request in server.requests
-    } == {(17984, 24576)}
+    } == {(18432, 24576)}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -36,7 +36,7 @@ def test_example_is_well_formed(example):
         (token.id, token.text) for token in tokenize(example.passage)
     ]
     assert {row.id: row.verbalunitid for row in example.tokengraph} == verbal_unit_ids(example)
-    assert 6 <= len(example.tokens) <= 20
+    assert 6 <= len(example.tokens) <= 28
     assert syntax_metric(example, example).score == 1
 
 
@@ -57,6 +57,17 @@ def test_training_uses_every_label_and_type():
     assert {unit.semantic_type for unit in units} == set(SEMANTIC_TYPES)
 
 
+def test_the_held_out_sentences_are_like_real_prose():
+    rows = [row for example in HELD_OUT for row in example.tokengraph]
+    assert sum(len(example.tokens) for example in HELD_OUT) >= 190
+    assert {unit.semantic_type for example in HELD_OUT for unit in example.verbalunits} == set(SEMANTIC_TYPES)
+    assert {"agent", "predicate"} <= {row.relationship1 for row in rows} and "implied eimi" in {
+        row.tokentype for row in rows
+    }
+    assert any(sum(row.relatedtoken1 == "root" for row in example.tokengraph) > 1 for example in HELD_OUT)
+    assert sum(len(example.tokens) > 20 for example in TRAINING) >= 3
+
+
 def test_no_held_out_sentence_is_near_a_training_one():
     assert max(SequenceMatcher(None, words(a), words(b)).ratio() for a in HELD_OUT for b in TRAINING) < 0.4
 
@@ -74,11 +85,11 @@ def test_instructions_hold_no_phrase_of_a_gold_sentence():
     assert [phrase for phrase in phrases if f" {phrase} " in told] == []
 
 
-def test_worked_answer_is_well_formed_and_repeating_it_earns_next_to_nothing():
-    passage, answer = SyntaxAnalysis.instructions.rpartition('Worked answer for "')[2].split('"', 1)
-    worked = read_reply(answer)
+def test_worked_answer_is_well_formed_and_repeating_it_earns_nothing():
+    passage, answer = SyntaxAnalysis.instructions.rpartition('Worked tables for "')[2].split('"', 1)
+    worked = read_reply(answer, tokenize(passage))
     assert validate(tokenize(passage), worked) == []
-    assert max(syntax_metric(example, worked).score for example in GOLD_EXAMPLES) < 0.02
+    assert [read_reply(answer, example.tokens) for example in GOLD_EXAMPLES] == [None] * 32
 
 
 def test_a_whole_baseline_request_is_at_most_2600_tokens():

@@ -14,7 +14,7 @@ from grammatike import (
     validate,
 )
 from grammatike.replies import Answer
-from grammatike.tables import TokenGraph, VerbalUnits
+from grammatike.tables import TokenGraph, VerbalUnits, write_table
 
 from .fixtures.gold_examples import BY_SLUG
 from .personas import flawed
@@ -37,7 +37,7 @@ def analysis(text, *changes):
 
 
 def text_of(slug):
-    return f"{BY_SLUG[slug].verbalunits}\n==\n{BY_SLUG[slug].tokengraph}"
+    return f"{BY_SLUG[slug].verbalunits}\n==\n{write_table(BY_SLUG[slug].tokengraph)}"
 
 
 @pytest.mark.parametrize(

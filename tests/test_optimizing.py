@@ -8,7 +8,7 @@ import time
 import dspy
 import pytest
 
-from grammatike import SyntaxAnalysis, syntax_metric
+from grammatike import SyntaxAnalysis, TableAdapter, syntax_metric
 from grammatike.bakeoff.plan import AUTO_PRESETS, GepaBudget
 
 from . import personas
@@ -78,6 +78,21 @@ def test_the_gepa_budget_is_a_ceiling_and_still_buys_proposals(bakeoff, server, 
     facts = bakeoff.record("gepa")["optimizer"]
     assert len(server.requests) - 10 <= facts["metric_calls"] <= budget
     assert facts["proposals"] >= least_proposals
+
+
+@pytest.mark.parametrize("adapter", [None, TableAdapter()])
+def test_a_loaded_program_sends_what_was_scored_to_a_model_known_to_reason(bakeoff, server, adapter):
+    bakeoff.run(BOOTSTRAP)
+    scored = [request.messages for request in server.requests]
+    program = dspy.ChainOfThought(SyntaxAnalysis)
+    program.load(bakeoff.folder / "optimized_llama-3.1-8b_huggingface_bootstrap.json")
+    if adapter:
+        program.predict.config = {}  # as release 0.1.0 saved it
+    lm = dspy.LM("groq/openai/gpt-oss-120b", api_base=f"{server.url}/v1", api_key="x", cache=False)
+    server.respond = personas.perfect
+    with dspy.context(lm=lm, adapter=adapter):
+        assert lm.supports_reasoning and syntax_metric(HELD_OUT[0], program(**HELD_OUT[0].inputs())).score == 1
+    assert server.requests[-1].messages in scored and "reasoning_effort" not in server.requests[-1].body
 
 
 def test_gepa_stops_once_validation_is_perfect(bakeoff, server, teacher):

@@ -1,4 +1,4 @@
-"""Passages, tables, replies and gold files."""
+"""Passages, tables and gold files."""
 
 import unicodedata
 
@@ -9,16 +9,11 @@ from hypothesis import strategies as st
 from grammatike import GOLD_EXAMPLES, TokenAnalysis, syntax_metric, tokenize
 from grammatike.data.gold_file import read_gold, write_gold
 from grammatike.inputs import InputError, read_text
-from grammatike.replies import read_reply
+from grammatike.replies import Answer
 from grammatike.spelling import letters
-from grammatike.tables import read_table, write_table
+from grammatike.tables import TokenGraph, read_table, write_table
 
-from .fixtures.gold_examples import BY_SLUG
-
-GOLD = BY_SLUG["horse-from-a-guest"]
-UNITS, GRAPH = str(GOLD.verbalunits), str(GOLD.tokengraph)
-CLEAN = f"<plan>\nGo.\n</plan>\n<verbalunits>\n{UNITS}\n</verbalunits>\n<tokengraph>\n{GRAPH}\n</tokengraph>"
-DRAFT = "<verbalunits>\nt0|aside|intransitive\n</verbalunits>\n<tokengraph>\nt0|x|numeral\n</tokengraph>"
+from .fixtures.gold_examples import HORSE
 
 
 @pytest.mark.parametrize(
@@ -53,73 +48,7 @@ def test_tables_survive_writing_and_reading(table, separator):
     assert read_table(TokenAnalysis, write_table(table, separator)) == table
 
 
-def each_line(text, pattern):
-    return "\n".join(pattern.format(line) for line in text.splitlines())
-
-
-def markdown(table):
-    return "| ID | Other |\n|:--|---|\n" + each_line(table.replace("|", " | "), "| {} |")
-
-
-DRESSES = {
-    "clean": CLEAN,
-    "no plan": CLEAN.partition("</plan>")[2],
-    "markdown": CLEAN.replace(UNITS, markdown(UNITS)).replace(GRAPH, markdown(GRAPH)),
-    "fences": "```xml\n" + CLEAN.replace(GRAPH, f"```\n{GRAPH}\n```") + "\n```",
-    "indented, with Windows line ends": each_line(CLEAN, "    {}\r"),
-    "bullets": CLEAN.replace(GRAPH, each_line(GRAPH, "- `{}`")),
-    "chatter": f"Sure! a | b <b>here</b>:\n{CLEAN}\nHope that helps with <tokengraph> | bye",
-    "thinking": f"<think>\n{DRAFT}\n</think>\n{CLEAN}",
-    "thinking with only its closing tag": f"Hmm.\n{DRAFT}\n</think>\n{CLEAN}",
-    "tags on the rows' lines": f"<verbalunits>{UNITS}</verbalunits><TokenGraph>{GRAPH}</TokenGraph>",
-    "tags never closed": f"<verbalunits>\n{UNITS}\n<tokengraph>\n{GRAPH}",
-    "headings": f"### Verbal units\n{markdown(UNITS)}\n\n**tokengraph:**\n{markdown(GRAPH)}",
-    "headings of its own": f"## Plan\nGo.\n## 1. Verbal Expressions\n{UNITS}\n\n**Token analysis**\n{GRAPH}",
-    "a plan never closed": f"<plan>Go.\n{UNITS}\n\n{GRAPH}",
-    "everything in the plan": f"<plan>Go.\n{UNITS}\n\n{GRAPH}</plan>",
-    "labels on the rows' lines": f"verbalunits: {UNITS}\n**tokengraph:** {GRAPH}",
-    "CDATA": CLEAN.replace(GRAPH, f"<![CDATA[{GRAPH}]]>").replace(UNITS, f"<![CDATA[{UNITS}]]>"),
-    "a row quoted afterwards": f"{CLEAN}\nIn <tokengraph>, note:\n{GRAPH.splitlines()[0]}",
-    "a draft first, with no tags": f"{UNITS}\n{GRAPH.replace('article', 'aside')}\nOr rather:\n{UNITS}\n{GRAPH}",
-    "thinking afterwards": f"{CLEAN}<think>{DRAFT}</think>",
-    "bare tables": f"{UNITS}\n\n{GRAPH}",
-    "the input echoed first": f"<tokens>\n{GOLD.tokens}\n</tokens>\n{CLEAN}",
-    "empty cells spelled out": CLEAN.replace("punctuation", "punctuation|-||null|—|-|-|-"),
-    "rows in the plan": CLEAN.replace("Go.", "t0|perhaps|this"),
-}
-
-
-@pytest.mark.parametrize("reply", DRESSES.values(), ids=DRESSES)
-def test_dress_changes_nothing(reply):
-    assert syntax_metric(GOLD, read_reply(reply)).score == 1
-
-
-@pytest.mark.parametrize(
-    "reply",
-    [
-        "",
-        "I cannot read Greek.",
-        "<verbalunits>\n...\n</verbalunits>",
-        f"<think>\n{CLEAN}",
-        f"{CLEAN}</think>",
-        str(GOLD.tokens),
-    ],
-)
-def test_reply_without_a_table_is_unreadable(reply):
-    assert read_reply(reply) is None
-
-
-@given(
-    st.lists(
-        st.sampled_from([*CLEAN.splitlines(), "|", "t1|", "</think>", "||x", "t2||||||||||||y"]) | st.text(max_size=8)
-    )
-)
-def test_any_reply_is_unreadable_or_scores_within_bounds(lines):
-    answer = read_reply("\n".join(lines))
-    assert answer is None or 0 <= syntax_metric(GOLD, answer).score <= 1
-
-
-GOLD_TEXT = write_gold([GOLD])
+GOLD_TEXT = write_gold([HORSE])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -169,6 +98,12 @@ def test_every_mistake_in_a_gold_file_is_reported_at_once():
     wanted = "the nearest is 'lexical'", "the nearest is 'unit verb'", "expected a table row", "should be the token"
     assert [words for words in wanted if words not in str(error.value)] == []
     assert f"are: t0 {GOLD_EXAMPLES[-1].tokens[0].text}, t1 " in str(error.value)
+
+
+@pytest.mark.parametrize("example", GOLD_EXAMPLES, ids=lambda example: example.slug)
+def test_a_table_as_shown_is_read_back(example):
+    shown = TokenGraph(str(example.tokengraph))
+    assert syntax_metric(example, Answer("", example.verbalunits, shown)).score == 1
 
 
 def test_a_file_in_a_code_page_is_refused_with_its_line(tmp_path):

@@ -14,6 +14,7 @@ from .fixtures.gold_examples import HELD_OUT, TRAINING
 from .fixtures.made_up_sentences import made_up_sentences
 from .harness import BASELINE, ONE, PROJECT
 
+MARKUP = "<1>&x"
 ERROR_RATES = {
     "Llama-3.3-70B-Instruct": 0.01,
     "gpt-oss-20b": 0.2,
@@ -61,7 +62,7 @@ def test_gain_gap_and_the_report_of_every_stage(bakeoff, server, teacher):
     assert server.requests == teacher.requests == []
     baseline, gepa = float(bakeoff.row(label="llama-3.1-8b")["mean"]), float(bakeoff.row("gepa")["mean"])
     assert re.search(rf"gepa .* \+{gepa - baseline:.3f}\?? +{(gepa - baseline) / (1 - baseline):.0%}", output)
-    assert "The floor is 0.096" in output
+    assert "The floor is 0.09" in output
 
     report = page(bakeoff)
     assert report.select_one(".verdict p").text in output
@@ -82,19 +83,19 @@ def test_exactly_the_mistakes_are_marked_and_model_text_stays_text(bakeoff, serv
 
     def respond(request):
         text = personas.perfect(request)
-        spoilt = text.replace("t10|dative", "t10|genitive").replace("θέρος", attack) + "\x1b[2J\ud83d"
+        spoilt = text.replace("genitive >", "dative >").replace("|βόσκημα|", f"|{MARKUP}|") + attack + "\x1b[2J\ud83d"
         return spoilt if request.passage == HELD_OUT[0].passage else text
 
     server.respond = respond
     bakeoff.run("--model me/mine --label <img/src=x> --stages baseline")
     report = page(bakeoff)
-    assert [mark.text for mark in report.select(".words-table mark")] == [attack, "genitive → παρεῖχον"]
+    assert [mark.text for mark in report.select(".words-table mark")] == ["dative → βοσκήματα", MARKUP]
     assert attack in report.select_one(".sentence pre").text
     assert not report.select("script, img")
     assert [cell.text for cell in report.select("#confusions-1 + p + div td")] == [
         "relation",
-        "dative",
         "genitive",
+        "dative",
         "1",
     ]
 

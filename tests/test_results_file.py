@@ -85,7 +85,14 @@ def test_a_note_comes_back_byte_for_byte(bakeoff, mark, note):
 @pytest.mark.parametrize("header", [HEADER, [name.title() for name in HEADER]])
 def test_a_family_a_tier_and_a_column_named_like_ours_are_the_users(tmp_path, header):
     (tmp_path / "r.csv").write_bytes(saved([["Model", *header], ["my name for it", *ROWS[1]]]))
-    new = {"label": "qwen-8b", "provider": "ollama", "model": ROWS[1][2], "stage": "baseline", "tier": "~8B", "mean": "1"}
+    new = {
+        "label": "qwen-8b",
+        "provider": "ollama",
+        "model": ROWS[1][2],
+        "stage": "baseline",
+        "tier": "~8B",
+        "mean": "1",
+    }
     header, row = merged(tmp_path / "r.csv", new)
     assert (header[2], row[2:5], header[17], row[17]) == (
         "model",

@@ -23,7 +23,7 @@ BY_SLUG = {example.slug: example for example in GOLD_EXAMPLES}
 def syntax():
     async def score(state, target):
         gold = BY_SLUG[state.sample_id]
-        return Score(value=syntax_metric(gold, read_reply(state.output.completion)).score)
+        return Score(value=syntax_metric(gold, read_reply(state.output.completion, gold.tokens)).score)
 
     return score
 

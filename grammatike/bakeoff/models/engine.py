@@ -122,6 +122,6 @@ def messages_of(request: Any) -> Messages:
 
 def response_of(request: Any, reply: Reply) -> Any:
     """To the adapter, any reply that is not whole was cut off."""
-    message = lm15.Message.assistant(reply.text)
+    message = lm15.Message.assistant(reply.answer_text)
     finish_reason = "stop" if reply.is_whole else "length"
     return lm15.Response(id=None, model=request.model, message=message, finish_reason=finish_reason, usage=lm15.Usage())

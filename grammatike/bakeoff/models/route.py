@@ -41,6 +41,11 @@ class Reply:
     output_cap: int | None = None  # where the server allows less than our limit
 
     @property
+    def answer_text(self) -> str:
+        """If a model never closes its thought, a server takes the whole answer for reasoning."""
+        return self.text if self.text.strip() else self.thinking
+
+    @property
     def is_whole(self) -> bool:
         return not self.cut_off and not self.fault
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from grammatike.bakeoff.models.route import Reply, Serving, Settings, Usage
 from grammatike.comparison import Mistake
+from grammatike.validation import Trouble
 
 Outcome = Literal["scored", "unparseable", "empty", "cut off", "loop", "garbled", "refused"]
 Key = tuple[str, str, str]  # label, provider, stage
@@ -67,6 +68,7 @@ class ExampleResult(BaseModel):
     feedback: str = ""
     mistakes: list[Mistake] = []
     findings: list[str] = []
+    trouble: Trouble = Trouble()
 
 
 class RunRecord(BaseModel):
@@ -119,6 +121,9 @@ class RunRecord(BaseModel):
 
     def mean(self, score: str = "score") -> float:
         return fmean(getattr(example, score) for example in self.examples)
+
+    def trouble(self) -> Trouble:
+        return Trouble(*map(sum, zip(*(example.trouble for example in self.examples), strict=True)))
 
     def by_construction(self) -> dict[str, tuple[float, int]]:
         """The mean score and the number of sentences."""

@@ -12,7 +12,7 @@ from grammatike.data.gold_file import write_gold
 from grammatike.gepa_metric import syntax_metric
 from grammatike.replies import Answer, read_reply
 from grammatike.tables import write_table
-from grammatike.validation import find_unanchored_coordinated_verbs, validate
+from grammatike.validation import count_trouble, find_unanchored_coordinated_verbs, validate
 
 from .records import ExampleResult, Outcome
 
@@ -25,13 +25,13 @@ _REASONS: dict[Outcome, str] = {
     "garbled": "the server could not make out what the model wrote",
     "refused": "the model's filter withheld the reply",
     "empty": "the reply has no text",
-    "unparseable": "the reply has no readable table",
+    "unparseable": "the reply has no row for the tokens that were asked",
 }
 
 
 def score_reply(gold: dspy.Example, reply: Reply, metric: Metric = syntax_metric) -> ExampleResult:
     known = {"slug": gold.slug, "construction": gold.construction, "passage": gold.passage, "reply": reply}
-    answer = read_reply(reply.text) if reply.is_whole else None
+    answer = read_reply(reply.answer_text, gold.tokens) if reply.is_whole else None
     if answer is None:
         outcome = _failure_of(reply)
         return ExampleResult(**known, outcome=outcome, feedback=_REASONS[outcome])
@@ -42,6 +42,7 @@ def score_reply(gold: dspy.Example, reply: Reply, metric: Metric = syntax_metric
         outcome="scored",
         verbalunits=write_table(answer.verbalunits),
         tokengraph=write_table(answer.tokengraph),
+        trouble=count_trouble(gold.tokens, answer),
         findings=findings[:MOST_FINDINGS],
     )
 

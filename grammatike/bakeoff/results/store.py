@@ -158,7 +158,7 @@ class Store:
         return replaced
 
     def _merge(self, record: RunRecord, pending: Path) -> list[Replaced]:
-        table, path, replaced = self.results(), self._record_path(record.key), []
+        table, path, replaced = self.results(), self.record_path(record.key), []
         row, earlier = table.find(record.key), read_record(path)
         is_same_run = bool(earlier and earlier.finished_at == record.finished_at)
         was = (row["mean"], row["model"]) if row and row.has_scores else None
@@ -209,7 +209,7 @@ class Store:
         """Whether or not their rows are still in the results file."""
         for path in sorted(self.folder.glob("*.json")):
             record = read_record(path)
-            if record and record.examples and self._belongs(record) and path == self._record_path(record.key):
+            if record and record.examples and self._belongs(record) and path == self.record_path(record.key):
                 yield record
 
     def _belongs(self, record: RunRecord) -> bool:
@@ -267,7 +267,7 @@ class Store:
     def _journal_path(self, key: Key) -> Path:
         return self._journals / f"{_stem(key)}.jsonl"
 
-    def _record_path(self, key: Key) -> Path:
+    def record_path(self, key: Key) -> Path:
         return self.folder / f"{_stem(key)}.json"
 
     def _gold_path(self, gold_digest: str) -> Path:

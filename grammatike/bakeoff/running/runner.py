@@ -189,7 +189,10 @@ def _saved(program: dspy.Module) -> dict[str, object]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "program.json")
         program.save(path)
-        return json.loads(path.read_bytes())
+        state = json.loads(path.read_bytes())
+    # Otherwise DSPy, loading it for a model that it knows to reason, would drop the plan and ask for low effort.
+    state["predict"]["config"] = {"reasoning_effort": None}
+    return state
 
 
 @cache

@@ -8,14 +8,16 @@ from grammatike.bakeoff.results.records import DemoSummary, GepaSummary, RunReco
 from grammatike.bakeoff.results.store import Replaced, Store
 from grammatike.bakeoff.roster import TEACHER
 
+_EXCERPTS, _EXCERPT_LENGTH = 3, 160
 
-def stage_summary(record: RunRecord) -> list[str]:
+
+def stage_summary(record: RunRecord, store: Store) -> list[str]:
     lines = [*serving_notes(record), *optimizer_notes(record)]
     if record.error:
         lines += [f"{slug}: {reason}" for slug, reason in record.unanswered.items()]
         lines.append(f"NO SCORES: {record.error}")
     else:
-        lines += _scores(record)
+        lines += [*_scores(record), *form_notes(record), *_failures(record, store)]
     if record.usage.calls:
         resumed = f" ({record.usage.reused} kept from an earlier, unfinished run)" if record.usage.reused else ""
         lines.append(f"{record.elapsed_s:.1f} s; candidate: {_spending(record.usage)}{resumed}")
@@ -69,9 +71,28 @@ def _scores(record: RunRecord) -> Iterator[str]:
     )
     for construction, (mean, count) in record.by_construction().items():
         yield f"  {construction:<28}{mean:.3f}" + (f"  ({count} sentences)" if count > 1 else "")
-    if failed := record.failed_examples:
-        yield f"{len(failed)} of {len(record.examples)} replies failed, and each counts as 0:"
-        yield from (f"  {example.slug}: {example.outcome}: {example.feedback}" for example in failed)
+
+
+def form_notes(record: RunRecord) -> Iterator[str]:
+    trouble = record.trouble()
+    if trouble.ill_formed_rows or trouble.unknown_labels:
+        yield (
+            f"Trouble with form, not with Greek: {trouble.unknown_labels} of {trouble.labels} labels unknown, "
+            f"{trouble.lost_rows} of {trouble.rows} rows lost or shifted, {trouble.dead_links} links to nowhere."
+        )
+    if count := sum(result.outcome == "scored" and not result.reply.text.strip() for result in record.examples):
+        yield f"{count} answers came only in the reasoning field. They are scored, but DSPy alone would miss them."
+
+
+def _failures(record: RunRecord, store: Store) -> Iterator[str]:
+    if not (failed := record.failed_examples):
+        return
+    yield f"{len(failed)} of {len(record.examples)} replies failed, and each counts as 0:"
+    for number, example in enumerate(failed):
+        yield f"  {example.slug}: {example.outcome}: {example.feedback}"
+        if number < _EXCERPTS and (text := " ".join(example.reply.answer_text.split())):
+            yield f"    It begins: {text[:_EXCERPT_LENGTH]}"
+    yield f"The whole replies are in {store.record_path(record.key)}"
 
 
 def _spending(usage: Usage) -> str:

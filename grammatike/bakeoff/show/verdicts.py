@@ -26,6 +26,11 @@ def _difference(verdict: Verdict | None) -> str:
     return f"{verdict.difference:+.3f}" + ("?" if verdict.kind == "undecided" else "") if verdict else ""
 
 
+def _ill_formed(standing: Standing) -> str:
+    trouble = standing.record.trouble()
+    return f"{max(0.01, trouble.ill_formed_rows / trouble.rows):.0%}" if trouble.ill_formed_rows else ""
+
+
 def _instructions(standing: Standing) -> str:
     record = standing.record
     is_stock = record.fingerprint.instructions == digest(SyntaxAnalysis.instructions, 12)
@@ -56,6 +61,7 @@ _COLUMNS = (
     Column("mean", lambda standing: f"{standing.mean:.3f}"),
     Column("95% interval", lambda standing: "{:.2f} to {:.2f}".format(*standing.interval) if standing.interval else ""),
     Column("failed", lambda standing: str(standing.failed or "")),
+    Column("ill-formed", _ill_formed),
     Column("gain", lambda standing: _difference(standing.gain)),
     Column("against stock", lambda standing: _difference(standing.against_stock)),
     Column("gap closed", lambda standing: "" if standing.gap_closed is None else f"{standing.gap_closed:.0%}"),
@@ -74,6 +80,8 @@ def footnotes(board: Board) -> Iterator[str]:
         yield f"The floor is {board.floor:.3f}: what echoing the tokens with no analysis scores."
     if any("?" in _difference(it.gain) + _difference(it.against_stock) for it in board.standings):
         yield "A difference marked ? could be chance."
+    if any(map(_ill_formed, board.standings)):
+        yield "Ill-formed: rows that are lost or shifted, or have an unknown label or a link to nowhere."
     for standing in board.standings:
         if standing.no_gain_because:
             yield f"No gain is shown for {standing.name}: {standing.no_gain_because}."

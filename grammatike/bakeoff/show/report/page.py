@@ -12,7 +12,7 @@ from grammatike.bakeoff.results.store import Store, write_atomically
 from grammatike.bakeoff.roster import STAGES
 from grammatike.bakeoff.show import verdicts
 from grammatike.bakeoff.show.console import harmless
-from grammatike.bakeoff.show.summary import optimizer_notes
+from grammatike.bakeoff.show.summary import form_notes, optimizer_notes
 
 from . import figures
 from .word_by_word import word_by_word
@@ -59,6 +59,7 @@ def write_report(store: Store, leaderboard: Leaderboard) -> None:
         word_by_word=word_by_word,
         instruction_changes=_instruction_changes,
         optimizer_notes=optimizer_notes,
+        form_notes=form_notes,
         verdicts=verdicts,
     )
     write_atomically(store.report_path, page.encode(errors="replace"))
