@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from .scheme import IMPLIED_TYPES, ROOT, Analysis, Relation, TokenAnalysis, VerbalExpression
+from .scheme import IMPLIED_TYPES, OPEN, ROOT, Analysis, Relation, TokenAnalysis, VerbalExpression
 from .spelling import lemma_key, letters
 
 FIELD_WEIGHT, RELATION_WEIGHT, VU_WEIGHT = 0.2, 0.5, 0.3
@@ -34,15 +34,16 @@ class Tally:
         return is_right
 
     @property
-    def score(self) -> float:
-        return self.right / self.out_of if self.out_of else 1.0
+    def score(self) -> float | None:
+        """None if every cell of its kind is open."""
+        return self.right / self.out_of if self.out_of else None
 
 
 def pair_rows(
     gold: Sequence[TokenAnalysis], answer: Sequence[TokenAnalysis]
 ) -> tuple[dict[str, TokenAnalysis], list[TokenAnalysis]]:
     """The answer's row for each gold id, and its invented rows. Implied tokens pair by kind and order."""
-    written = {row.id for row in gold if row.tokentype not in IMPLIED_TYPES}
+    written = {row.id for row in gold if row.tokentype not in IMPLIED_TYPES and not row.is_open_ellipsis}
     implied: dict[str | None, list[str]] = defaultdict(list)
     for row in gold:
         if row.id not in written:
@@ -53,8 +54,10 @@ def pair_rows(
             invented.append(row)
         elif row.id in written:
             paired[row.id] = row
-        elif implied[row.tokentype]:
+        elif implied[row.tokentype] and row.tokentype != OPEN:
             paired[implied[row.tokentype].pop(0)] = row
+        elif implied[OPEN] and row.tokentype in IMPLIED_TYPES:
+            paired[implied[OPEN].pop(0)] = row
         else:
             invented.append(row)
         seen.add(row.id)
@@ -82,7 +85,9 @@ class Comparison:
 
     @property
     def score(self) -> float:
-        blend = FIELD_WEIGHT * self.fields.score + RELATION_WEIGHT * self.relations.score + VU_WEIGHT * self.units.score
+        tallies = (FIELD_WEIGHT, self.fields), (RELATION_WEIGHT, self.relations), (VU_WEIGHT, self.units)
+        parts = [(weight, tally.score) for weight, tally in tallies if tally.score is not None]
+        blend = sum(weight * score for weight, score in parts) / (sum(weight for weight, _ in parts) or 1)
         return round(blend, 12)  # so that a perfect answer is exactly 1.0
 
     def _gold_id(self, answer_id: str | None) -> str | None:
@@ -99,11 +104,14 @@ class Comparison:
         return f"'{relation.label or '-'}' to {ROOT if relation.target == ROOT else self._name(relation.target)}"
 
     def _check_row(self, gold: TokenAnalysis, row: TokenAnalysis | None) -> Iterator[Mistake]:
+        if gold.is_open_ellipsis:
+            return
         if row is None or gold.id in self._wrong_words:
-            self.fields.count(False, _filled_fields(gold))
-            self.relations.count(False, len(gold.relations) + len(set(row.relations if row else ())))
+            self.fields.count(False, sum(cell not in (None, OPEN) for cell in _fields(gold)))
+            given = len(set(row.relations)) if row and not gold.has_open_relations else 0
+            self.relations.count(False, len(_settled(gold)) + given)
             fault = f"the row is for another word, {row.token}" if row else "the row is missing"
-            expected = "".join(f"; expected {self._describe(relation)}" for relation in gold.relations)
+            expected = "".join(f"; expected {self._describe(relation)}" for relation in _settled(gold))
             yield Mistake(gold.id, "row", gold.token, row.token if row else None, f"{gold.name}: {fault}{expected}")
             return
         accepted = set(map(lemma_key, gold.lemmas))
@@ -114,19 +122,27 @@ class Comparison:
             ("verbalunitid", gold.verbalunitid, unit, gold.verbalunitid == unit),
         ]
         for aspect, wanted, given, is_right in checks:
-            if wanted and not self.fields.count(is_right):
+            if wanted not in (None, OPEN) and not self.fields.count(is_right):
                 show = self._name if aspect == "verbalunitid" else lambda text: text or "empty"
                 message = f"{gold.name}: {aspect} should be {show(wanted)}, not {show(given)}"
                 yield Mistake(gold.id, aspect, wanted, given, message)
-        yield from self._check_relations(gold, row)
+        if not gold.has_open_relations:
+            yield from self._check_relations(gold, row)
 
     def _check_relations(self, gold: TokenAnalysis, row: TokenAnalysis) -> Iterator[Mistake]:
-        wanted = dict.fromkeys(gold.relations)
-        given = dict.fromkeys(Relation(label, self._gold_id(target)) for label, target in row.relations)
-        for relation in wanted | given:
-            self.relations.count(relation in wanted and relation in given)
-        missing = [relation for relation in wanted if relation not in given]
-        extra = [relation for relation in given if relation not in wanted]
+        extra = list(dict.fromkeys(Relation(label, self._gold_id(target)) for label, target in row.relations))
+        missing = []
+        for wanted in sorted(_settled(gold), key=lambda relation: relation.target == OPEN):
+            matches = [
+                given for given in extra if given.label == wanted.label and wanted.target in (given.target, OPEN)
+            ]
+            if self.relations.count(bool(matches)):
+                extra.remove(matches[0])
+            else:
+                missing.append(wanted)
+        if len(_settled(gold)) < len(set(gold.relations)):  # the second relation is open
+            extra = extra[: len(missing)]
+        self.relations.count(False, len(extra))
         extra.sort(key=lambda relation: not missing or relation.label != missing[0].label)  # pair like with like
         for lost, added in zip_longest(missing, extra):
             expected = f"expected {self._describe(lost)}" if lost else "expected no further relation"
@@ -135,12 +151,14 @@ class Comparison:
             yield Mistake(gold.id, "relation", lost.label if lost else None, added.label if added else None, message)
 
     def _charge_invented(self, row: TokenAnalysis) -> Mistake:
-        self.fields.count(False, max(1, _filled_fields(row)))
+        self.fields.count(False, max(1, sum(map(bool, _fields(row)))))
         self.relations.count(False, len(set(row.relations)))
         return Mistake(row.id, "row", None, row.token, f"{row.name}: this row is invented or repeated; leave it out")
 
     def _check_units(self, gold: Sequence[VerbalExpression], answer: Sequence[VerbalExpression]) -> Iterator[Mistake]:
-        unmatched = {unit.id: unit for unit in gold}
+        ellipses = [row.id for row in self._gold_rows.values() if row.is_open_ellipsis]
+        unmatched = {row_id: VerbalExpression(id=row_id, syntactic_type=OPEN) for row_id in ellipses}
+        unmatched |= {unit.id: unit for unit in gold if unit.id not in ellipses}
         for unit in answer:
             anchor = self._gold_id(unit.id) or unit.id
             if anchor not in unmatched or anchor in self._wrong_words:
@@ -152,19 +170,29 @@ class Comparison:
             aspects: tuple[Aspect, ...] = ("syntactic_type", "semantic_type")
             for aspect in aspects:
                 wanted, given = getattr(expected, aspect), getattr(unit, aspect)
-                if not self.units.count(wanted == given):
+                if wanted not in (None, OPEN) and not self.units.count(wanted == given):
                     message = f"{self._name(anchor)}: {aspect} should be {wanted}, not {given or 'empty'}"
                     yield Mistake(anchor, aspect, wanted, given, message)
         for unit in unmatched.values():
-            self.units.count(False, 2)
+            if unit.is_open:
+                continue
+            self.units.count(False, (unit.syntactic_type != OPEN) + (unit.semantic_type != OPEN))
             message = (
                 f"{self._name(unit.id)}: should anchor a verbal expression, {unit.syntactic_type}, {unit.semantic_type}"
             )
             yield Mistake(unit.id, "syntactic_type", unit.syntactic_type, None, message)
 
 
-def _filled_fields(row: TokenAnalysis) -> int:
-    return sum(map(bool, (row.tokentype, row.lemma, row.verbalunitid)))
+def _fields(row: TokenAnalysis) -> tuple[str | None, ...]:
+    return row.tokentype, row.lemma, row.verbalunitid
+
+
+def _settled(gold: TokenAnalysis) -> list[Relation]:
+    return (
+        []
+        if gold.has_open_relations
+        else [link for link in dict.fromkeys(gold.relations) if link.label not in (OPEN, None)]
+    )
 
 
 def _is_another_word(gold: TokenAnalysis, row: TokenAnalysis) -> bool:

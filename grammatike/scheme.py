@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple, Protocol
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
 ROOT = "root"
+OPEN = "?"  # a gold cell that is not settled, and so neither earns nor costs
 IMPLIED_TYPES = ("implied eimi", "implied repetition")
 TOKEN_TYPES = ("lexical", "punctuation", "enclitic", "numeral", *IMPLIED_TYPES)
 SEMANTIC_TYPES = ("linking verb", "transitive passive", "transitive active", "intransitive")
@@ -40,6 +41,11 @@ class VerbalExpression(Row):
     syntactic_type: Label | None = None
     semantic_type: Label | None = None
 
+    @property
+    def is_open(self) -> bool:
+        """Whether the word anchors anything at all is then open too."""
+        return self.syntactic_type == OPEN and self.semantic_type in (OPEN, None)
+
 
 class Relation(NamedTuple):
     label: str | None
@@ -62,6 +68,15 @@ class TokenAnalysis(Row):
         return [slot for slot in slots if slot.label or slot.target]
 
     @property
+    def has_open_relations(self) -> bool:
+        return self.relationship1 == OPEN or (self.relatedtoken1 == OPEN and not self.relationship1)
+
+    @property
+    def is_open_ellipsis(self) -> bool:
+        """A place where an answer may have an implied row, or not."""
+        return self.tokentype == OPEN and "_implied" in self.id
+
+    @property
     def lemmas(self) -> list[str]:
         """The accepted variants, which a gold lemma separates with slashes."""
         return [variant.strip() for variant in self.lemma.split("/")] if self.lemma else []
@@ -80,3 +95,14 @@ class Analysis(Protocol):
 
     @property
     def tokengraph(self) -> Sequence[TokenAnalysis]: ...
+
+
+def has_open_cells(analysis: Analysis) -> bool:
+    rows: list[Row] = [*analysis.verbalunits, *analysis.tokengraph]
+    return any(cell == OPEN for row in rows for column, cell in vars(row).items() if column != "token")
+
+
+def settled_words(analysis: Analysis) -> tuple[int, int]:
+    """How many words have their relations scored, and how many words there are."""
+    words = [row for row in analysis.tokengraph if row.token and row.tokentype != "punctuation"]
+    return sum(not row.has_open_relations for row in words), len(words)

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from .cells import is_id
 from .scheme import (
     IMPLIED_TYPES,
+    OPEN,
     RELATIONS,
     ROOT,
     SEMANTIC_TYPES,
@@ -87,6 +88,7 @@ def _unknown(kind: str, label: str | None, known: Sequence[str]) -> str:
 
 
 def find_problems(tokens: Sequence[Token], analysis: Analysis) -> Iterator[Problem]:
+    """Open cells are no fault, and no rule is held against what depends on one."""
     rows = {row.id: row for row in analysis.tokengraph}
     texts = {token.id: token.text for token in tokens}
     for token in tokens:
@@ -105,6 +107,8 @@ def find_problems(tokens: Sequence[Token], analysis: Analysis) -> Iterator[Probl
     yield from _anchor_problems(analysis, rows)
     units = verbal_unit_ids(analysis)
     for row in rows.values():  # last, since a wrong unit is often the echo of another fault
+        if OPEN in (row.verbalunitid, units[row.id]) or row.is_open_ellipsis:
+            continue
         if row.verbalunitid != units[row.id]:
             fault = f"has verbalunitid {row.verbalunitid or '-'}; the rule gives {units[row.id] or '-'}"
             yield Problem("tokengraph", row.id, "unit" if units[row.id] else "no unit", f"{row.name} {fault}")
@@ -113,15 +117,17 @@ def find_problems(tokens: Sequence[Token], analysis: Analysis) -> Iterator[Probl
 
 
 def _token_faults(row: TokenAnalysis, text: str | None) -> Iterator[tuple[str, str]]:
-    if row.tokentype not in TOKEN_TYPES:
+    if row.tokentype not in (*TOKEN_TYPES, OPEN):
         yield "tokentype", _unknown("tokentype", row.tokentype, TOKEN_TYPES)
     if text is None:
-        if row.tokentype not in IMPLIED_TYPES:
+        if row.tokentype not in IMPLIED_TYPES and not row.is_open_ellipsis:
             yield "token", "is not a token of the passage"
-        elif row.token or row.lemma or "_implied" not in row.id:
+        elif row.token or row.lemma not in (None, OPEN) or "_implied" not in row.id:
             yield "token", "is implied, so it needs an id ending in _implied, no text and no lemma"
     elif letters(row.token or "") != letters(text):
         yield "token", f"should be the token {text}"
+    elif row.tokentype == OPEN:
+        return
     elif row.tokentype in IMPLIED_TYPES or (row.tokentype == "punctuation") != (written_type(text) == "punctuation"):
         yield "tokentype", f"cannot have the tokentype '{row.tokentype}'"
     if row.tokentype == "lexical" and not row.lemma:
@@ -131,7 +137,9 @@ def _token_faults(row: TokenAnalysis, text: str | None) -> Iterator[tuple[str, s
 def _relation_faults(row: TokenAnalysis, rows: dict[str, TokenAnalysis]) -> Iterator[str]:
     if row.tokentype == "punctuation" and row.relations:
         yield "is punctuation, which has no relations"
-    for label, target in row.relations:
+    for label, target in () if row.has_open_relations else row.relations:
+        if label == OPEN or (target == OPEN and label in (*RELATIONS, None)):
+            continue
         if label not in RELATIONS:
             yield _unknown("relation", label, RELATIONS)
         if target == ROOT:
@@ -144,6 +152,7 @@ def _relation_faults(row: TokenAnalysis, rows: dict[str, TokenAnalysis]) -> Iter
 def _anchor_problems(analysis: Analysis, rows: dict[str, TokenAnalysis]) -> Iterator[Problem]:
     anchors = {unit.id for unit in analysis.verbalunits}
     with_predicate = {target for row in rows.values() for label, target in row.relations if label == "predicate"}
+    may_be_predicate = any(OPEN in link for row in rows.values() for link in row.relations)
     if not anchors:
         yield Problem("verbalunits", "", "anchor", "there is no verbal expression")
     for row in rows.values():
@@ -154,30 +163,37 @@ def _anchor_problems(analysis: Analysis, rows: dict[str, TokenAnalysis]) -> Iter
         if unit.id not in rows:
             yield Problem("verbalunits", unit.id, "anchor", f"the verbal expression {unit.id} has no anchor token")
             continue
-        for fault in _unit_faults(unit, rows[unit.id], unit.id in with_predicate):
+        for fault in _unit_faults(
+            unit, rows[unit.id], unit.id in with_predicate or (None if may_be_predicate else False)
+        ):
             yield Problem("verbalunits", unit.id, "anchor", f"{rows[unit.id].name} {fault}")
 
 
-def _unit_faults(unit: VerbalExpression, row: TokenAnalysis, has_predicate: bool) -> Iterator[str]:
+def _unit_faults(unit: VerbalExpression, row: TokenAnalysis, has_predicate: bool | None) -> Iterator[str]:
     needed = _RELATION_OF_ANCHOR.get(unit.syntactic_type or "")
-    if unit.syntactic_type not in SYNTACTIC_TYPES:
+    if unit.syntactic_type not in (*SYNTACTIC_TYPES, OPEN):
         yield _unknown("type", unit.syntactic_type, SYNTACTIC_TYPES)
+    elif unit.syntactic_type == OPEN or any(OPEN in link for link in row.relations):
+        pass
     elif needed and needed not in (label for label, _ in row.relations):
         yield f"is {unit.syntactic_type}, so it needs the relation '{needed}'"
     elif (unit.syntactic_type == "independent") != any(target == ROOT for _, target in row.relations):
         yield "should point to root if, and only if, it is independent"
+    if unit.is_open or unit.semantic_type == OPEN:
+        return
     if unit.semantic_type not in SEMANTIC_TYPES:
         yield _unknown("type", unit.semantic_type, SEMANTIC_TYPES)
-    elif (unit.semantic_type == "linking verb") != has_predicate:
+    elif has_predicate is not None and (unit.semantic_type == "linking verb") != has_predicate:
         yield "should be a linking verb if, and only if, it has a predicate"
 
 
 def verbal_unit_ids(analysis: Analysis) -> dict[str, str | None]:
-    """The verbalunitid that the rule gives each row.
+    """The verbalunitid that the rule gives each row; open, if the way to its anchor leads through an open cell.
 
     A supplementary participle keeps the one it has, since no relation names the verb that it completes.
     """
     anchors = {unit.id for unit in analysis.verbalunits}
+    unsettled = OPEN if any(OPEN in link for row in analysis.tokengraph for link in row.relations) else None
     opened_by: dict[tuple[str | None, str | None], str] = {}
     for row in analysis.tokengraph:
         opened_by.setdefault((row.relatedtoken1, row.relationship1), row.id)
@@ -187,10 +203,12 @@ def verbal_unit_ids(analysis: Analysis) -> dict[str, str | None]:
     for row in analysis.tokengraph:
         if row.tokentype == "punctuation":
             continue
-        if row.relationship1 in _OPENS_A_CLAUSE:
-            belongs_with[row.id] = opened_by.get((row.id, "unit verb"))
+        if row.has_open_relations:
+            belongs_with[row.id] = OPEN
+        elif row.relationship1 in _OPENS_A_CLAUSE:
+            belongs_with[row.id] = opened_by.get((row.id, "unit verb"), unsettled)
         elif row.relationship1 == "genitive absolute":
-            belongs_with[row.id] = opened_by.get((row.id, "circumstantial participle"), row.relatedtoken1)
+            belongs_with[row.id] = opened_by.get((row.id, "circumstantial participle"), unsettled or row.relatedtoken1)
         elif row.relations:
             belongs_with[row.id] = row.relations[0].target
         else:
@@ -200,7 +218,9 @@ def verbal_unit_ids(analysis: Analysis) -> dict[str, str | None]:
         if row.token:
             word_before = row.id
 
-    units: dict[str | None, str | None] = {anchor: anchor for anchor in anchors}
+    units: dict[str | None, str | None] = {anchor: anchor for anchor in anchors} | {OPEN: OPEN}
+    units |= {unit.id: OPEN for unit in analysis.verbalunits if unit.is_open}
+    units |= {row.id: OPEN for row in analysis.tokengraph if row.is_open_ellipsis}
     for row in analysis.tokengraph:
         step: str | None = row.id
         path = []

@@ -150,3 +150,51 @@ def test_a_verb_joined_to_an_anchored_one_must_be_anchored():
     assert find_unanchored_coordinated_verbs(lone) == [
         "καὶ (t8) joins σχίζειν (t7) to φέρειν (t10), which anchors nothing"
     ]
+
+
+OPEN_ELLIPSIS = ("punctuation", "punctuation\nt1_implied|-|?")
+WITH_IMPLIED = (
+    "punctuation",
+    "punctuation\nt0_implied|-|implied eimi|-|t0_implied|root|unit verb",
+    "==",
+    "t0_implied|independent|intransitive\n==",
+)
+
+
+@pytest.mark.parametrize(
+    ("opened", "free", "costly"),
+    [
+        (("lexical|τις", "lexical|?"), ("lexical|τις", "lexical|τίς"), ("t1|τις|lexical", "t1|τις|numeral")),
+        (("τις|t2|t2|subject", "τις|?|-|?"), ("t2|t2|subject", "t0|t0|dative|t2|agent"), ("t1|τις", "t9|τις")),
+        (("t2|subject", "?|subject"), ("t2|subject", "t0|subject"), ("t2|subject", "t2|subject|t0|subject")),
+        (("t2|subject", "t2|subject|-|?"), ("t2|subject", "t0|dative|t2|subject"), ("t2|subject", "t2|dative")),
+        (("==", "t0|?\n=="), ("==", "t0|aside|intransitive\n=="), ("==", "t0|aside\nt0|aside\n==")),
+        (("linking verb", "?"), ("linking verb", "intransitive"), ("t2|independent|linking verb", "")),
+        (OPEN_ELLIPSIS, WITH_IMPLIED, (*WITH_IMPLIED, "punctuation", "punctuation\nt2_implied|-|implied eimi")),
+    ],
+)
+def test_open_cells_neither_earn_nor_cost(opened, free, costly):
+    gold = analysis(TINY, *opened)
+    assert validate(tokenize("ἀγαθός τις ἦν."), gold) == []
+    assert syntax_metric(gold, analysis(TINY)).score == syntax_metric(gold, analysis(TINY, *free)).score == 1
+    assert syntax_metric(gold, analysis(TINY, *costly)).score < 1
+
+
+def test_a_sub_score_with_nothing_settled_drops_out_of_the_blend():
+    result = syntax_metric(analysis(TINY, "independent|linking verb", "?"), analysis(TINY, "subject", "dative"))
+    assert (result.vu_score, result.score) == (None, pytest.approx((0.2 + 0.5 * 2 / 4) / 0.7))
+
+
+@given(st.sampled_from(GOLD_EXAMPLES), st.floats(0, 1), st.randoms())
+def test_opening_cells_keeps_a_right_answer_right_and_padding_still_never_pays(example, share, chance):
+    def opened(row, *columns):
+        return row.model_copy(
+            update={column: "?" for column in columns if getattr(row, column) and chance.random() < share}
+        )
+
+    graph = [opened(row, "lemma", "verbalunitid", "relationship1", "relationship2") for row in example.tokengraph]
+    gold = Answer("", [opened(unit, "syntactic_type", "semantic_type") for unit in example.verbalunits], graph)
+    assert (syntax_metric(gold, example).score, validate(example.tokens, gold)) == (1, [])
+    units, rows = flawed(example, 0.3, 1)
+    padded = Answer("", [*units, units[0]], [*rows, chance.choice(rows)])
+    assert syntax_metric(gold, padded).score < syntax_metric(gold, Answer("", units, rows)).score

@@ -69,7 +69,7 @@ def test_gold_file_reads_the_same_however_it_was_saved(tmp_path, encoding, line_
         ("t3 | , | punctuation\n", "", "line 3: , .t3. has no row"),
         ("passage:", "pasage:", "line 5: 'pasage:' is no key; the nearest is 'passage:'"),
         ("slug: horse-from-a-guest\n", "", "line 3: 'construction:' needs a 'slug:' line"),
-        ("format: 1", "format: 2", "line 1: this release reads format 1"),
+        ("format: 1", "format: 3", "line 1: this release reads formats 1 and 2"),
         ("format: 1", GOLD_TEXT, "is used twice"),
         (GOLD_TEXT, "# nothing", "holds no example"),
     ],

@@ -2,19 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import dspy
 
 from grammatike.inputs import InputError
-from grammatike.scheme import TokenAnalysis, VerbalExpression
+from grammatike.scheme import TokenAnalysis, VerbalExpression, has_open_cells
 from grammatike.tables import TokenGraph, VerbalUnits, read_row, split_row, write_table
 from grammatike.tokenizer import tokenize
 from grammatike.validation import find_problems, nearest
 
-FORMAT_VERSION = "1"
+FORMAT_VERSIONS = ("1", "2")  # 2 may have open cells
 MAX_TOKENS = 200
 MOST_FAULTS_SHOWN = 500
 _KEYS = ("slug", "construction", "passage", "verbalunits", "tokengraph")
@@ -35,14 +35,14 @@ def gold_example(
     ).with_inputs("passage", "tokens")
 
 
-def write_gold(examples: Iterable[Any]) -> str:
+def write_gold(examples: Sequence[Any]) -> str:
     entries = [
         f"slug: {example.slug}\nconstruction: {example.construction}\npassage: {example.passage}\n"
         f"verbalunits:\n{write_table(example.verbalunits, ' | ')}\n"
         f"tokengraph:\n{write_table(example.tokengraph, ' | ')}\n"
         for example in examples
     ]
-    return "\n".join([f"format: {FORMAT_VERSION}\n", *entries])
+    return "\n".join([f"format: {FORMAT_VERSIONS[any(map(has_open_cells, examples))]}\n", *entries])
 
 
 @dataclass
@@ -90,9 +90,9 @@ def _entries(text: str, source: str, faults: list[Fault]) -> list[_Entry]:
             if name != match[1].lower():
                 faults.append((number, f"'{match[1]}:' is no key; the nearest is '{name}:'"))
             if key == "format":
-                if value != FORMAT_VERSION:
+                if value not in FORMAT_VERSIONS:
                     raise InputError(
-                        f"{source}, line {number}: this release reads format {FORMAT_VERSION}, not {value}. Upgrade it."
+                        f"{source}, line {number}: this release reads formats 1 and 2, not {value}. Upgrade it."
                     )
                 continue
             if key == "slug" or not entries or key in entries[-1].values:

@@ -60,9 +60,11 @@ class ExampleResult(BaseModel):
     outcome: Outcome
     reply: Reply
     score: float = 0.0
-    field_score: float = 0.0
-    relation_score: float = 0.0
-    vu_score: float = 0.0
+    field_score: float | None = 0.0  # None if the gold leaves all of that open
+    relation_score: float | None = 0.0
+    vu_score: float | None = 0.0
+    settled_words: int = 0
+    words: int = 0
     verbalunits: str = ""
     tokengraph: str = ""
     feedback: str = ""
@@ -120,7 +122,13 @@ class RunRecord(BaseModel):
         return [example for example in self.examples if example.outcome != "scored"]
 
     def mean(self, score: str = "score") -> float:
-        return fmean(getattr(example, score) for example in self.examples)
+        return fmean([value for example in self.examples if (value := getattr(example, score)) is not None] or [0])
+
+    @property
+    def share_scored(self) -> float:
+        """Of the words' relations. The gold leaves the rest open."""
+        words = sum(example.words for example in self.examples)
+        return sum(example.settled_words for example in self.examples) / words if words else 1
 
     def trouble(self) -> Trouble:
         return Trouble(*map(sum, zip(*(example.trouble for example in self.examples), strict=True)))

@@ -11,6 +11,7 @@ from grammatike.bakeoff.models.route import Reply
 from grammatike.data.gold_file import write_gold
 from grammatike.gepa_metric import syntax_metric
 from grammatike.replies import Answer, read_reply
+from grammatike.scheme import settled_words
 from grammatike.tables import write_table
 from grammatike.validation import count_trouble, find_unanchored_coordinated_verbs, validate
 
@@ -31,6 +32,7 @@ _REASONS: dict[Outcome, str] = {
 
 def score_reply(gold: dspy.Example, reply: Reply, metric: Metric = syntax_metric) -> ExampleResult:
     known = {"slug": gold.slug, "construction": gold.construction, "passage": gold.passage, "reply": reply}
+    known["settled_words"], known["words"] = settled_words(gold)
     answer = read_reply(reply.answer_text, gold.tokens) if reply.is_whole else None
     if answer is None:
         outcome = _failure_of(reply)
