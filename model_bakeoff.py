@@ -25,19 +25,30 @@ import dspy
 
 from grammatike import SyntaxAnalysis
 from grammatike.bakeoff.models.endpoints import load_environment
-from grammatike.bakeoff.plan import AUTO_PRESETS, DemoBudget, GepaBudget, Instructions, Plan, RequestOptions
+from grammatike.bakeoff.plan import (
+    AUTO_PRESETS,
+    CONFIRM_LIMIT,
+    ConfirmRequest,
+    DemoBudget,
+    GepaBudget,
+    Instructions,
+    Plan,
+    RequestOptions,
+)
+from grammatike.bakeoff.results.confirmations import restore_confirmed
 from grammatike.bakeoff.results.rescoring import Rescorer
-from grammatike.bakeoff.results.store import Store
+from grammatike.bakeoff.results.store import DEFAULT_OUT, Store
 from grammatike.bakeoff.roster import PREFIXES, Candidate, select_candidates
 from grammatike.bakeoff.running.demos import demo_safeguards
 from grammatike.bakeoff.running.gepa import gepa_safeguards
 from grammatike.bakeoff.running.runner import Runner, Stage
+from grammatike.bakeoff.show.confirming import confirm_rows, describe_confirming
 from grammatike.bakeoff.show.console import Console, harmless, user_console
 from grammatike.bakeoff.show.dry_run import describe_plan
 from grammatike.bakeoff.show.jobs import in_jobs
 from grammatike.bakeoff.show.publishing import publish
 from grammatike.bakeoff.show.summary import stage_summary, stages_left, what_was_replaced, what_was_saved
-from grammatike.bakeoff.split import Split, load_split, read_source
+from grammatike.bakeoff.split import Source, Split, load_split, read_source
 from grammatike.gepa_metric import syntax_metric
 from grammatike.inputs import InputError
 
@@ -86,8 +97,6 @@ HELD_OUT_SLUGS = [
     "wall-without-ladder",  # complementary infinitive
 ]
 
-DEFAULT_OUT = Path("model_bakeoff_results.csv")
-
 
 # The three stages. Each returns the program to be scored, and is given only the training sentences.
 
@@ -113,7 +122,6 @@ def gepa_stage(stage: Stage) -> dspy.Module:
 def bootstrap_stage(stage: Stage) -> dspy.Module:
     """How much does it gain from seeing the teacher's correct solutions?"""
     budget = stage.plan.demos
-    limits = dict(max_bootstrapped_demos=budget.bootstrapped, max_labeled_demos=budget.labeled)
     with demo_safeguards(stage, syntax_metric) as safeguards:
         lessons = dict(teacher=safeguards.teacher_program, trainset=safeguards.lessons)
         if budget.optimizer == "miprov2":
@@ -122,13 +130,14 @@ def bootstrap_stage(stage: Stage) -> dspy.Module:
                 prompt_model=stage.adviser.lm,
                 task_model=stage.candidate.lm,
                 num_threads=stage.candidate.client.concurrency,
-                **limits,
+                max_bootstrapped_demos=budget.bootstrapped,
                 **safeguards.settings,
             )
             # Having the teacher describe a one-step program would triple its requests, for nothing.
             program = optimizer.compile(baseline_stage(stage), **lessons, program_aware_proposer=False)
         else:
-            program = dspy.BootstrapFewShot(**limits, **safeguards.settings).compile(baseline_stage(stage), **lessons)
+            optimizer = dspy.BootstrapFewShot(max_bootstrapped_demos=budget.bootstrapped, **safeguards.settings)
+            program = optimizer.compile(baseline_stage(stage), **lessons)
         return safeguards.review(program)
 
 
@@ -225,6 +234,11 @@ def build_parser() -> argparse.ArgumentParser:
         help="start every stage from your own wording; --label then gives one candidate's rows a name of their own")
     add("--training", type=user_path, metavar="PATH", help="a gold file or treebank to train on, in place of the 22")
 
+    add = parser.add_argument_group("with a recorded row").add_mutually_exclusive_group().add_argument
+    add("--confirm", nargs="?", const=True, type=user_path, metavar="PATH",
+        help=f"set the selected rows against the teacher until each has a verdict, on up to --limit ({CONFIRM_LIMIT}) "
+             "sentences of a gold file or treebank (default: Gorman's Attic prose, fetched once)")
+
     optimizers = parser.add_argument_group("optimizers")
     add = optimizers.add_mutually_exclusive_group().add_argument
     add("--auto", choices=list(AUTO_PRESETS), help="budget preset for gepa and miprov2 (default: light)")
@@ -286,30 +300,46 @@ def make_plan(args: argparse.Namespace, split: Split) -> Plan:
     )
 
 
+def run_report(args: argparse.Namespace, store: Store, gold: Source, console: Console) -> None:
+    if args.score_teacher or args.only_teacher or args.confirm:
+        raise InputError("--report and --restore ask no model. Give --only-teacher or --confirm without them.")
+    if args.restore and store.folder.is_dir():
+        merge_rows(store, console)  # first, since these are newer than the records
+        Rescorer(store, gold).restore()
+        restore_confirmed(store)
+    elif not store.csv_path.is_file():
+        raise InputError(f"There is no {store.csv_path} to report on. Run a stage first, or name it with --out.")
+
+
 def run_command(args: argparse.Namespace, console: Console) -> bool:
     """True if all that was asked for is done."""
-    split = load_split(HELD_OUT_SLUGS, args.held_out, args.limit, args.training)
+    split = load_split(HELD_OUT_SLUGS, args.held_out, None if args.confirm else args.limit, args.training)
     store = Store(args.out or split.default_out(DEFAULT_OUT), [entry.get("label", "") for entry in CANDIDATES])
-    gold, all_scored = split.source, True
+    runs_stages = not (args.report or args.restore or args.confirm)
+    gold = split.source if runs_stages or args.held_out else read_source(store.held_out_source())
+    is_done = True
     if args.report or args.restore:
-        if args.score_teacher or args.only_teacher:
-            raise InputError("--report and --restore ask no model. To score the teacher, give --only-teacher alone.")
-        gold = gold if args.held_out else read_source(store.held_out_source())
-        if args.restore and store.folder.is_dir():
-            merge_rows(store, console)  # first, since these are newer than the records
-            Rescorer(store, gold).restore()
-        elif not store.csv_path.is_file():
-            raise InputError(f"There is no {store.csv_path} to report on. Run a stage first, or name it with --out.")
+        run_report(args, store, gold, console)
+    elif args.confirm:
+        path = None if args.confirm is True else args.confirm
+        plan, request = (
+            make_plan(args, split),
+            ConfirmRequest(path, args.limit or CONFIRM_LIMIT, args.margin, args.jobs),
+        )
+        if args.dry_run:
+            console.say(*describe_confirming(plan, store, request))
+            return True
+        is_done = confirm_rows(plan, store, request, syntax_metric, console)
     else:
         plan = make_plan(args, split)
         console.say(*split.notes, f"Scoring on {split.name}, into {store.csv_path}.")
         if args.dry_run:
             store.check(split, plan.candidates)
-            console.say(*describe_plan(plan, split, store.pins))
+            console.say(*describe_plan(plan, split, store))
             return True
-        all_scored = run_bakeoff(Runner(plan, split, store), args.jobs, console)
-    merged = merge_rows(store, console)
-    return publish(store, gold, args.margin, console) and merged and all_scored
+        is_done = run_bakeoff(Runner(plan, split, store), args.jobs, console)
+    merged = [merge_rows(each, console) for each in (store, store.confirmed())]
+    return publish(store, gold, args.margin, console) and all(merged) and is_done
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -108,8 +108,8 @@ class Comparison:
             return
         if row is None or gold.id in self._wrong_words:
             self.fields.count(False, sum(cell not in (None, OPEN) for cell in _fields(gold)))
-            given = len(set(row.relations)) if row and not gold.has_open_relations else 0
-            self.relations.count(False, len(_settled(gold)) + given)
+            in_vain = len(set(row.relations)) if row and not gold.has_open_relations else 0
+            self.relations.count(False, len(_settled(gold)) + in_vain)
             fault = f"the row is for another word, {row.token}" if row else "the row is missing"
             expected = "".join(f"; expected {self._describe(relation)}" for relation in _settled(gold))
             yield Mistake(gold.id, "row", gold.token, row.token if row else None, f"{gold.name}: {fault}{expected}")

@@ -218,7 +218,7 @@ def verbal_unit_ids(analysis: Analysis) -> dict[str, str | None]:
         if row.token:
             word_before = row.id
 
-    units: dict[str | None, str | None] = {anchor: anchor for anchor in anchors} | {OPEN: OPEN}
+    units: dict[str | None, str | None] = {anchor: anchor for anchor in (*anchors, OPEN)}
     units |= {unit.id: OPEN for unit in analysis.verbalunits if unit.is_open}
     units |= {row.id: OPEN for row in analysis.tokengraph if row.is_open_ellipsis}
     for row in analysis.tokengraph:

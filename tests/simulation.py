@@ -2,6 +2,7 @@
 
 import random
 
+from grammatike.bakeoff.sequential import SequentialTest
 from grammatike.bakeoff.stats import compare, mean_interval
 
 MARGIN = 0.05
@@ -37,7 +38,34 @@ def rates(model, size, trials):
     return covered / trials, different / trials, as_good / trials
 
 
+def sequential_rates(model, trials, limit=300):
+    """False "as good", false "behind" and false "ahead", each where it is likeliest: just past its boundary.
+
+    All of a shortfall comes from outright failures, which are the hardest to catch.
+    """
+    a, b, failing = model
+    chance, true_mean = random.Random(1), (1 - failing) * a / (a + b)
+
+    def score(extra_failing=0):
+        return chance.betavariate(a, b) * (chance.random() < (1 - failing) * (1 - extra_failing))
+
+    def rate(shortfall, outcomes):
+        count = 0
+        for _ in range(trials):
+            test = SequentialTest(MARGIN)
+            while not test.is_settled and len(test.differences) < limit:
+                test.add(score(shortfall / true_mean) - score())
+            count += test.outcome in outcomes
+        return count / trials
+
+    margin = min(MARGIN, true_mean)
+    false_as_good = rate(margin * 1.001, ("as good", "ahead")) if true_mean > MARGIN else 0
+    return false_as_good, rate(margin * 0.999, ("behind",)), rate(0, ("ahead",))
+
+
 if __name__ == "__main__":
     for name, model in MODELS.items():
         for size in 10, 300:
             print(f"| {name} | {size} |", " | ".join(f"{rate:.1%}" for rate in rates(model, size, 10_000)), "|")
+    for name, model in MODELS.items():
+        print(f"| {name} |", " | ".join(f"{rate:.1%}" for rate in sequential_rates(model, 2000)), "|")

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from bs4 import BeautifulSoup
 
-from grammatike.data.gold_file import write_gold
+from grammatike.data.gold_file import read_gold, write_gold
 
 from . import personas
 from .fixtures.gold_examples import HELD_OUT, TRAINING
@@ -208,3 +208,11 @@ def test_files_of_format_1_still_open(bakeoff):
     program = dspy.ChainOfThought(SyntaxAnalysis)
     program.load(bakeoff.folder / "saved_program.json")
     assert len(program.predict.demos) == 1
+
+
+def test_a_file_of_format_1_on_other_sentences_can_be_added_to(bakeoff):
+    shutil.copytree(PROJECT / "tests/fixtures/format_1", bakeoff.folder, dirs_exist_ok=True)
+    (gold,) = bakeoff.folder.glob("stand_in_records/gold_*.txt")
+    personas.teach_personas(read_gold(gold.read_text(encoding="utf-8"), "gold"))
+    output = bakeoff.run(f"{BASELINE} --out stand_in.csv --held-out {gold}")
+    assert list(board(output)) == ["llama-3.1-8b", "stand-in"]

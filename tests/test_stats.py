@@ -3,9 +3,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
+from grammatike.bakeoff.sequential import SequentialTest
 from grammatike.bakeoff.stats import Verdict, compare, mean_interval, t_quantile
 
-from .simulation import MODELS, rates
+from .simulation import MODELS, rates, sequential_rates
 
 score = st.integers(0, 1000).map(lambda value: value / 1000)
 
@@ -50,3 +51,21 @@ def test_at_ten_sentences_intervals_cover_and_verdicts_seldom_err(model):
     assert coverage >= 0.95
     assert called_different <= 0.07
     assert called_as_good <= 0.035
+
+
+def test_a_model_that_wins_nine_sentences_of_ten_is_ahead_and_equal_scores_are_tied():
+    assert compare([0.9] * 9 + [0.78], [0.8] * 10, margin=0.05).kind == "ahead"
+    assert compare([0.9] * 10, [0.9] * 10, margin=0.05).is_tied
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_a_sequential_verdict_seldom_errs_wherever_it_stops(model):
+    assert max(sequential_rates(model, trials=200, limit=150)) <= 0.07  # 5%, and the noise of so few trials
+
+
+@given(st.lists(st.floats(-1, 1), min_size=1, max_size=60), st.floats(0, 1))
+def test_a_sequential_verdict_needs_four_sentences_and_has_an_interval(differences, margin):
+    test = SequentialTest(margin, differences)
+    low, high = test.interval()
+    assert -1 <= low <= high <= 1
+    assert test.outcome == "open" or len(differences) >= 4 or margin > 0.1

@@ -17,6 +17,8 @@ _MOST_FOR_PRESETS = 100
 MOST_LESSONS = 50  # of a large training set, the demo optimizers get only so many
 INSTRUCTIONS_LIMIT_MB = 1
 _MIPRO_CANDIDATES = {"light": 6, "medium": 12, "heavy": 18}
+HOSTED_CONCURRENCY = 24
+CONFIRM_LIMIT = 300
 MINIBATCH = 3
 _SMALLEST_VALIDATION = 3
 SMALLEST_GEPA_BUDGET = 2 * _SMALLEST_VALIDATION + 2 * MINIBATCH
@@ -128,3 +130,14 @@ class Plan:
     @property
     def needs_teacher(self) -> bool:
         return self.score_teacher or any(stage != "baseline" for stage in self.stages)
+
+    def at_once(self, is_local: bool) -> int:
+        return self.requests.concurrency or (1 if is_local else HOSTED_CONCURRENCY)
+
+
+@dataclass(frozen=True)
+class ConfirmRequest:
+    path: Path | None  # None: Gorman's treebanks
+    limit: int
+    margin: float
+    jobs: int

@@ -36,6 +36,10 @@ class Source:
     def name(self) -> str:
         return re.sub(r"[^\w .-]", "_", self.path.resolve().name) if self.path else "the built-in set"
 
+    @property
+    def described(self) -> str:
+        return self.name
+
 
 @dataclass(frozen=True)
 class Split:
@@ -53,27 +57,34 @@ class Split:
 
     @property
     def answer_tokens(self) -> int:
-        return answer_tokens(self.longest)
+        return answer_tokens(len(self.longest.tokens))
 
     def default_out(self, usual: Path) -> Path:
         own = usual.with_stem(f"{usual.stem}_{len(self.held_out)}_{self.id}")
         return usual if self.id.startswith(BUILT_IN) else own
 
 
-def answer_tokens(example: dspy.Example) -> int:
+def answer_tokens(sentence_tokens: int) -> int:
     """A correct row takes under 64 tokens even where each byte of Greek is one; the rest is for the plan."""
-    return 512 + 64 * len(example.tokens)
+    return 512 + 64 * sentence_tokens
+
+
+def is_treebank(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in (".xml", ".conllu")
 
 
 def read_source(path: Path | None) -> Source:
     if path is None:
         return Source(None, GOLD_EXAMPLES)
-    if not path.is_dir() and path.suffix.lower() != ".xml":
+    if not is_treebank(path):
         return Source(path, read_gold(read_text(path, GOLD_FILE_LIMIT_MB), str(path)))
     conversion = convert_treebank(path)
     kept, rejected = len(conversion.examples), conversion.rejected
+    skipped = [f"Skipped: {message}" for message in getattr(conversion, "skipped", [])]
     summary = f"Kept {kept} of the treebank's {kept + rejected.total()} sentences.{' Rejected:' if rejected else ''}"
-    return Source(path, conversion.examples, [summary, *(f"{n:>7}  {why}" for why, n in rejected.most_common())])
+    return Source(
+        path, conversion.examples, [summary, *(f"{n:>7}  {why}" for why, n in rejected.most_common()), *skipped]
+    )
 
 
 def load_split(slugs: Sequence[str], path: Path | None, limit: int | None, training_path: Path | None = None) -> Split:

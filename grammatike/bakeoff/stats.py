@@ -6,7 +6,7 @@ promises too much, so each limit that could flatter is worked out with one more 
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist, fmean
 from typing import Literal
 
@@ -56,6 +56,7 @@ class Verdict:
     kind: Literal["as good", "ahead", "behind", "undecided"]
     difference: float
     sentences_needed: int | None = None  # when undecided; None if MOST_SENTENCES would not do
+    is_tied: bool = field(default=False, compare=False)  # the same score on every sentence
 
 
 def compare(scores: Sequence[float], reference: Sequence[float], margin: float | None = None) -> Verdict:
@@ -68,19 +69,18 @@ def compare(scores: Sequence[float], reference: Sequence[float], margin: float |
             return None
         sample = replace(differences, size=size)
         cautious = sample.including(a_failure)
+        is_apart = abs(sample.mean) > sample.reach(spare) + 1e-9
+        if is_apart and sample.mean > 0:
+            return "ahead"
         if margin is not None and cautious.mean - cautious.reach(spare) > -margin:
             return "as good"
-        if abs(sample.mean) <= sample.reach(spare) + 1e-9:
-            return None
-        if margin is None:
-            return "ahead" if sample.mean > 0 else "behind"
-        return "behind" if sample.mean < -margin else None
+        return "behind" if is_apart and sample.mean < -(margin or 0) else None
 
+    is_tied = list(scores) == list(reference)
     if kind := decide(differences.size):
-        return Verdict(kind, differences.mean)
-    return Verdict(
-        "undecided", differences.mean, _first_size(lambda size: decide(size, _Z_FOR_POWER), differences.size)
-    )
+        return Verdict(kind, differences.mean, is_tied=is_tied)
+    needed = _first_size(lambda size: decide(size, _Z_FOR_POWER), differences.size)
+    return Verdict("undecided", differences.mean, needed, is_tied)
 
 
 def _first_size(decides: Callable[[int], object], start: int) -> int | None:

@@ -14,11 +14,12 @@ from typing import NamedTuple
 import httpx
 
 from grammatike import GOLD_EXAMPLES
-from grammatike.bakeoff.models.connect import HOSTED_CONCURRENCY
+from grammatike.bakeoff.plan import HOSTED_CONCURRENCY
 from grammatike.bakeoff.results.records import RunRecord
 from grammatike.bakeoff.results.store import Store
 from grammatike.bakeoff.running.scoring import fresh_program, prompt_for
 from grammatike.data.gold_file import write_gold
+from model_bakeoff import CANDIDATES
 from tests import personas
 from tests.fixtures.gold_examples import HELD_OUT
 from tests.fixtures.made_up_sentences import made_up_sentences
@@ -128,6 +129,21 @@ def local():
                 )
 
 
+def confirm():
+    """Ten candidates, from far behind the teacher to level with it."""
+    rates = {entry["model"].partition("/")[2]: 0.92 - index * 0.87 / 9 for index, entry in enumerate(CANDIDATES)}
+    with workplace(hosted(lambda request: personas.erring(request, rates[request.model]), 0)) as bakeoff:
+        bakeoff.teacher.respond = lambda request: personas.erring(request, 0.05)
+        bakeoff.write_sentences(made_up_sentences(300))
+        ours(bakeoff, "--stages baseline")
+        result = ours(bakeoff, "--confirm mine.txt")
+        rows = bakeoff.rows(bakeoff.folder / "model_bakeoff_results_confirmed.csv")
+        for row in rows:
+            print("difference {difference}: {verdict} after {n} sentences, {n_calls} requests".format(**row))
+        requests, fixed = sum(int(row["n_calls"]) for row in rows) + len(bakeoff.teacher.requests), 11 * 300
+        print(f"{result}; {requests} requests with the teacher's, against {fixed}: {fixed / requests:.1f}x fewer")
+
+
 def scale():
     for count in 500, 5000:
         with workplace(hosted(candidate, 0)) as bakeoff:
@@ -174,7 +190,7 @@ def ollama():
     print(f"{model}: {result}, of which {own:.1f} s ({own / result.seconds:.1%}) is not Ollama's")
 
 
-PARTS = {part.__name__: part for part in (tokens, hosted_baseline, all_stages, local, scale, ollama)}
+PARTS = {part.__name__: part for part in (tokens, hosted_baseline, all_stages, local, confirm, scale, ollama)}
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)

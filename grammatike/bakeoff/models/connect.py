@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from grammatike.bakeoff.plan import RequestOptions
+from grammatike.bakeoff.plan import HOSTED_CONCURRENCY, RequestOptions
 from grammatike.bakeoff.roster import PREFIXES, TEACHER, Candidate
 from grammatike.inputs import InputError
 
@@ -16,7 +16,6 @@ from .providers.native import NativeRoute
 from .providers.ollama import OllamaRoute
 from .route import Route, Sampling
 
-HOSTED_CONCURRENCY = 24
 TEACHER_MAX_TOKENS = 16_000  # room to think and to rewrite the instructions
 
 

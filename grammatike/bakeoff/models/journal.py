@@ -79,11 +79,15 @@ class Journal:
                 continue
 
 
-class SharedJournal(Journal):
-    """A journal that several candidates and invocations fill together, requesting each answer once.
+class LastingJournal(Journal):
+    """Its answers never expire: they are results or lessons, checked against the gold whenever they are used."""
 
-    Its answers never expire: they are lessons, checked against the gold whenever they are used.
-    """
+    def answer(self, key: str, request: Callable[[], Reply], trusts: Trust = _always) -> tuple[Reply, bool]:
+        return super().answer(key, request, lambda reply, _: trusts(reply, 0))
+
+
+class SharedJournal(Journal):
+    """A lasting journal that several candidates and invocations fill together, requesting each answer once."""
 
     def answer(self, key: str, request: Callable[[], Reply], trusts: Trust = _always) -> tuple[Reply, bool]:
         if key in self._entries:

@@ -93,6 +93,12 @@ class ResultsTable:
                 if is_known_row and old[column] not in ("", written.get(column)):
                     new.cells[column] = old.cells[column]
             old.cells = new.cells
+        row = old or new
+        for column in (column for column in cells if column not in COLUMNS):  # a confirmation's, after the 17
+            self.own_columns += [column] * (column not in self.own_columns)
+            row.own_cells += [""] * (len(self.own_columns) - len(row.own_cells))
+            is_number = number(cells[column].removeprefix("-")) is not None
+            row.own_cells[self.own_columns.index(column)] = cells[column] if is_number else as_text(cells[column])
         return True
 
     def to_bytes(self, roster: Sequence[str]) -> bytes:

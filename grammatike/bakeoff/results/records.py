@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, Field
 
 from grammatike.bakeoff.models.route import Reply, Serving, Settings, Usage
+from grammatike.bakeoff.sequential import SequentialTest
 from grammatike.comparison import Mistake
 from grammatike.validation import Trouble
 
@@ -105,6 +106,23 @@ class RunRecord(BaseModel):
     instructions: str | None = None
     program: dict[str, Any] | None = None
     examples: list[ExampleResult] = []
+    # Of a comparison made by --confirm:
+    confirms: datetime | None = None  # when the row that it is about was finished
+    confirmed_on: str | None = None
+    margin: float = 0.0
+    teacher_examples: list[ExampleResult] = []
+
+    @property
+    def differences(self) -> list[float]:
+        return [ours.score - theirs.score for ours, theirs in zip(self.examples, self.teacher_examples, strict=True)]
+
+    @property
+    def teacher_mean(self) -> float:
+        return fmean(result.score for result in self.teacher_examples)
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self.settings and self.settings.name_the_weights)
 
     @property
     def key(self) -> Key:
@@ -145,6 +163,8 @@ class RunRecord(BaseModel):
         cells = {name: getattr(self, name) for name in ("label", "provider", "model", "family", "tier", "stage")}
         if self.error:
             return cells | {"error": self.error}
+        if self.teacher_examples:
+            cells |= self._confirmation_cells()
         scores = [example.score for example in self.examples]
         figures = {"mean": self.mean(), "min": min(scores), "max": max(scores)}
         figures |= {f"{part}_mean": self.mean(f"{part}_score") for part in ("field", "relation", "vu")}
@@ -157,4 +177,14 @@ class RunRecord(BaseModel):
                 "n_calls": str(self.usage.calls),
                 "total_cost": f"{self.usage.cost:.10f}".rstrip("0").rstrip(".") if self.usage.cost else "",
             }
+        )
+
+    def _confirmation_cells(self) -> dict[str, str]:
+        test = SequentialTest(self.margin, self.differences)
+        low, high = test.interval()
+        figures = {"teacher_mean": self.teacher_mean, "difference": fmean(test.differences), "low": low, "high": high}
+        return (
+            {"verdict": test.outcome, "margin": f"{self.margin:g}"}
+            | {name: f"{value:.4f}" for name, value in (figures | {"share_scored": self.share_scored}).items()}
+            | {"teacher": self.teacher_model or "", "sentences": self.held_out_name}
         )

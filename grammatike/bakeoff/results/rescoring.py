@@ -60,10 +60,23 @@ class Rescorer:
         kept = self._store.rescored(record)
         if kept and (kept.fingerprint, kept.finished_at) == (today, record.finished_at):
             return kept
-        results = [score_reply(example, result.reply) for example, result in zip(gold, record.examples, strict=True)]
-        rescored = record.model_copy(update={"format_version": 2, "fingerprint": today, "examples": results})
+        results, teachers = (
+            [score_reply(example, result.reply) for example, result in zip(gold, side, strict=False)]
+            for side in (record.examples, record.teacher_examples)
+        )
+        rescored = record.model_copy(
+            update={"format_version": 2, "fingerprint": today, "examples": results, "teacher_examples": teachers}
+        )
         self._store.keep_rescored(rescored)
         return rescored
+
+
+def read_only_records(store: Store) -> list[RunRecord]:
+    """As they were last scored, for a command that is not to write."""
+    return [
+        kept if (kept := store.rescored(record)) and kept.finished_at == record.finished_at else record
+        for record in store.scored_records()
+    ]
 
 
 def _tokens(passage: str) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from grammatike.scheme import TokenAnalysis
 from grammatike.tables import TokenGraph, VerbalUnits
 from grammatike.tokenizer import written_type
 
+from .confirmations import Confirmation
 from .csv_file import ResultRow, ResultsTable
 from .records import RunRecord
 from .rescoring import Rescorer, sentences_of
@@ -66,6 +67,7 @@ class Board:
 @dataclass
 class Leaderboard:
     boards: list[Board] = field(default_factory=list)  # the most recently scored first
+    confirmed: list[Confirmation] = field(default_factory=list)  # the best first
     unrecorded: list[ResultRow] = field(default_factory=list)
     unscored: list[ResultRow] = field(default_factory=list)
     differing: list[tuple[RunRecord, ResultRow]] = field(default_factory=list)  # by today's scoring

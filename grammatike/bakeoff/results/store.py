@@ -16,7 +16,7 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from grammatike.bakeoff.digest import digest
-from grammatike.bakeoff.models.journal import Journal, SharedJournal
+from grammatike.bakeoff.models.journal import Journal, LastingJournal, SharedJournal
 from grammatike.bakeoff.roster import Candidate
 from grammatike.bakeoff.split import BUILT_IN, Split
 from grammatike.data.gold_file import read_gold
@@ -26,6 +26,7 @@ from .csv_file import ResultsTable, read_results, require_writable
 from .records import Key, RunRecord
 from .spreadsheet import number
 
+DEFAULT_OUT = Path("model_bakeoff_results.csv")
 _FINISHED_ANSWERS_KEEP = 2 * 24 * 3600  # seconds; after that, the same command is a new measurement
 
 
@@ -69,7 +70,7 @@ class Replaced:
 
 class Store:
     def __init__(self, csv_path: Path, roster: Sequence[str]) -> None:
-        self.csv_path, self._roster = csv_path, roster
+        self.csv_path, self.roster = csv_path, roster
         self.name = csv_path.name.removesuffix(".csv")
         self.folder = csv_path.parent / f"{self.name}_records"
         self.report_path = csv_path.parent / f"{self.name}_report.html"
@@ -90,6 +91,10 @@ class Store:
 
     def results(self) -> ResultsTable:
         return read_results(self.csv_path)
+
+    def confirmed(self) -> "Store":
+        """Where --confirm keeps its own rows and records."""
+        return Store(self.csv_path.with_name(f"{self.name}_confirmed.csv"), self.roster)
 
     # Which sentences the file is for
 
@@ -115,8 +120,8 @@ class Store:
                 f"{self.csv_path} holds results on {other_set}, and this run would score {split.name}. "
                 "Results on different held-out sets never share a file: choose another --out, or leave it out."
             )
-        used = {label.casefold(): label for label in [*self._roster, *(row["label"] for row in rows if row.is_result)]}
-        for label in {candidate.label for candidate in candidates} - {*self._roster, *(row["label"] for row in rows)}:
+        used = {label.casefold(): label for label in [*self.roster, *(row["label"] for row in rows if row.is_result)]}
+        for label in {candidate.label for candidate in candidates} - {*self.roster, *(row["label"] for row in rows)}:
             if twin := used.get(label.casefold()):
                 raise InputError(f"The labels {label} and {twin} differ only in case. Change one.")
 
@@ -131,7 +136,7 @@ class Store:
                 write_atomically(self._claim, f"{split.id} {split.name}\n".encode())
                 write_atomically(self._source, os.fsencode(split.source.path.resolve() if split.source.path else ""))
                 if not self.csv_path.exists():
-                    write_atomically(self.csv_path, ResultsTable().to_bytes(self._roster))
+                    write_atomically(self.csv_path, ResultsTable().to_bytes(self.roster))
         except OSError as error:
             raise InputError(
                 f"Nothing can be written beside {self.csv_path} ({error}). Choose another --out."
@@ -148,9 +153,16 @@ class Store:
         """Make a finished stage safe, whatever then happens to the merge."""
         write_record(self._pending / f"{time.time_ns()}_{os.getpid()}_{os.urandom(4).hex()}.json", record)
 
+    def keep_if_new(self, record: RunRecord) -> None:
+        earlier, row = read_record(self.record_path(record.key)), self.results().find(record.key)
+        if not (earlier and row and (earlier.confirms, earlier.row()) == (record.confirms, record.row())):
+            self.keep(record)
+
     def merge_pending(self) -> list[Replaced]:
         """Merge every kept stage into a fresh read of the results file. If it raises, nothing is lost."""
-        replaced = []
+        replaced: list[Replaced] = []
+        if not self._pending.is_dir():
+            return replaced
         with self.locked():
             for path in sorted(self._pending.glob("*.json")):
                 if record := read_record(path):  # what this release cannot read stays where it is
@@ -172,7 +184,7 @@ class Store:
                 replaced.append(Replaced(record.key, kept_at, *was))
             elif kept_at and earlier:
                 replaced.append(Replaced(record.key, kept_at, earlier.row()["mean"], earlier.model))
-            write_atomically(self.csv_path, table.to_bytes(self._roster))
+            write_atomically(self.csv_path, table.to_bytes(self.roster))
             if record.program and not (is_same_run and self.program_path(record).exists()):
                 replaced += self._save_program(record, earlier)
             if record.examples or not has_scores:
@@ -263,6 +275,13 @@ class Store:
 
     def teacher_solutions(self) -> Journal:
         return SharedJournal(self.csv_path.parent / "teacher_solutions.jsonl")
+
+    def teacher_answers(self) -> Journal:
+        return LastingJournal(self.csv_path.parent / "teacher_answers.jsonl")
+
+    def lasting_journal(self, key: Key) -> Journal:
+        self._journals.mkdir(parents=True, exist_ok=True)
+        return LastingJournal(self._journal_path(key))
 
     def _journal_path(self, key: Key) -> Path:
         return self._journals / f"{_stem(key)}.jsonl"

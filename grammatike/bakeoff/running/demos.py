@@ -14,11 +14,14 @@ from grammatike.bakeoff.models.failures import StageFailed
 from grammatike.bakeoff.plan import MOST_LESSONS
 from grammatike.bakeoff.results.records import DemoSummary
 from grammatike.bakeoff.results.scores import Metric
+from grammatike.scheme import has_open_cells
 
 from .dspy_internals import is_solved_by_teacher, without_gold_demos
 from .proposals import Proposals
 from .runner import Stage
 from .scoring import asking, fresh_program
+
+_FEWEST_LESSONS = 10
 
 
 class _AdviceAdapter(TableAdapter):
@@ -49,13 +52,17 @@ class DemoSafeguards(BaseCallback):
         self.proposals = Proposals(stage)
         # With no demos of its own, the teacher gets the same prompts under any limits, and its solutions are shared.
         self.teacher_program = without_gold_demos(fresh_program(stage.plan.instructions.text))
-        self.lessons = stage.training[:MOST_LESSONS]
+        # A sentence with open cells can check the teacher's solution, but cannot be shown as one itself.
+        self._closed = [example for example in stage.training if not has_open_cells(example)][:MOST_LESSONS]
+        self._shows_gold = len(self._closed) >= min(len(stage.training), _FEWEST_LESSONS)
+        self.lessons = self._closed if self._shows_gold else stage.training[:MOST_LESSONS]
 
     @property
     def settings(self) -> dict[str, Any]:
         """Keyword arguments for dspy.BootstrapFewShot and dspy.MIPROv2."""
         return {
             "metric": self._score,
+            "max_labeled_demos": self._budget.labeled if self._shows_gold else 0,
             "metric_threshold": 1.0,
             "teacher_settings": {"lm": self._stage.solver.lm},
             "max_errors": sys.maxsize,  # an unreadable reply is a wrong answer; real failures are StageFailed
@@ -75,8 +82,8 @@ class DemoSafeguards(BaseCallback):
     def _spread_the_gold_demos(self, predictor: dspy.Predict) -> None:
         """DSPy draws them at random. The next in our order show other constructions than the teacher's demos."""
         solved = list(filter(is_solved_by_teacher, predictor.demos))
-        unused = [example for example in self.lessons if all(example.passage != demo.passage for demo in solved)]
-        predictor.demos = solved + unused[: len(predictor.demos) - len(solved)]
+        unused = [example for example in self._closed if all(example.passage != demo.passage for demo in solved)]
+        predictor.demos = solved + unused[: max(0, self._budget.labeled - len(solved))]
 
     def review(self, optimized: dspy.Module) -> dspy.Module:
         """Record which demos were found. Raises if there were none to choose from."""

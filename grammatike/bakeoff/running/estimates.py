@@ -2,9 +2,17 @@
 
 from dataclasses import dataclass
 
-from grammatike.bakeoff.models.route import Question
+import dspy
+
+from grammatike.bakeoff.models.client import Client
+from grammatike.bakeoff.models.route import Price, Question, Reply, estimate_tokens
 from grammatike.bakeoff.plan import Plan
+from grammatike.bakeoff.results.costs import Cost, cost_of, sentence_cost
+from grammatike.bakeoff.results.records import RunRecord
+from grammatike.bakeoff.results.scores import score_reply
+from grammatike.bakeoff.roster import TEACHER
 from grammatike.bakeoff.split import Split
+from grammatike.data.built_in import GOLD_EXAMPLES
 
 from .scoring import fresh_program, prompt_for
 
@@ -28,3 +36,17 @@ def estimate_stage(name: str, plan: Plan, split: Split) -> StageEstimate:
     prompt_tokens = Question(prompt_for(program, split.longest)).tokens
     is_shared = name == "bootstrap" and not plan.demos.searches
     return StageEstimate(to_candidate + len(split.held_out), to_teacher, prompt_tokens, is_shared)
+
+
+def teacher_cost(teacher: Client, records: list[RunRecord], words: float | None) -> Cost:
+    """From its own row. Without one, from its price and a correct answer's length, so without any thinking."""
+    if own := next((it for it in records if it.provider == TEACHER and it.model == teacher.candidate.model), None):
+        return sentence_cost(own, words)
+    return listed_cost(teacher.price(), fresh_program(), words)
+
+
+def listed_cost(price: Price | None, program: dspy.Module, words: float | None) -> Cost:
+    example = max(GOLD_EXAMPLES, key=lambda example: len(example.tokens))
+    answer = estimate_tokens(f"{example.verbalunits}{example.tokengraph}")
+    reply = Reply(prompt_tokens=Question(prompt_for(program, example)).tokens, output_tokens=answer)
+    return Cost(cost_of([score_reply(example, reply)], price, words).dollars)

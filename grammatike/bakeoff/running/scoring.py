@@ -59,7 +59,7 @@ def score_examples(
         if engine.stopped.is_set():
             return NotAsked()
         try:
-            return _score(program, example, metric, engine)
+            return score_example(program, example, metric, engine)
         except StageFailed as failure:
             return failure
 
@@ -84,7 +84,7 @@ def score_examples(
     return results
 
 
-def _score(program: dspy.Module, example: dspy.Example, metric: Metric, engine: Engine) -> ExampleResult:
+def score_example(program: dspy.Module, example: dspy.Example, metric: Metric, engine: Engine) -> ExampleResult:
     with asking(engine.lm), suppress(dspy.AdapterParseError):
         program(**example.inputs())
     return score_reply(example, engine.last_reply, metric)

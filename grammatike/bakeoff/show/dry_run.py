@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
+from grammatike.bakeoff.models.client import Client
 from grammatike.bakeoff.models.connect import connect_candidate, connect_teacher
 from grammatike.bakeoff.models.providers.hosted import HostedRoute
 from grammatike.bakeoff.models.route import Route
 from grammatike.bakeoff.plan import Plan
+from grammatike.bakeoff.results.costs import Cost
+from grammatike.bakeoff.results.store import Store
 from grammatike.bakeoff.running.estimates import StageEstimate, estimate_stage
 from grammatike.bakeoff.split import Split
 from grammatike.inputs import InputError
 
+NOTHING_DONE = "No model was asked and nothing was written."
 
-def describe_plan(plan: Plan, split: Split, pins: Path) -> Iterator[str]:
+
+def describe_plan(plan: Plan, split: Split, store: Store) -> Iterator[str]:
     estimates = {name: estimate_stage(name, plan, split) for name in plan.stages}
     for candidate in plan.candidates:
         yield f"\n{candidate.label}: {candidate.model}"
         try:
-            connect = partial(connect_candidate, candidate, plan.requests, split.answer_tokens, pins)
+            connect = partial(connect_candidate, candidate, plan.requests, split.answer_tokens, store.pins)
             yield from _listing(connect(needs_key=False).route)
             connect()
         except InputError as missing:
@@ -29,11 +33,7 @@ def describe_plan(plan: Plan, split: Split, pins: Path) -> Iterator[str]:
                 f"{estimate.teacher_requests} to the teacher; {_prompt(estimate)}{' at first' * (name == 'gepa')}"
             )
     if plan.needs_teacher:
-        try:
-            teacher = connect_teacher(plan.requests, pins)
-            yield f"\nteacher: {teacher.candidate.model}, at {teacher.address}"
-        except InputError as missing:
-            yield f"\nteacher\n  MISSING: {missing}"
+        yield f"\n{teacher_or_missing(plan, store)[1]}"
     count = len(plan.candidates)
     to_candidates = count * sum(estimate.candidate_requests for estimate in estimates.values())
     to_teacher = sum(each.teacher_requests * (1 if each.teacher_is_shared else count) for each in estimates.values())
@@ -44,7 +44,23 @@ def describe_plan(plan: Plan, split: Split, pins: Path) -> Iterator[str]:
     yield f"\nAt most {to_candidates} requests to candidates and {to_teacher} to the teacher, before retries."
     if any(estimate.teacher_is_shared and estimate.teacher_requests for estimate in estimates.values()):
         yield "The teacher's solutions are requested once, for all candidates."
-    yield "No model was asked and nothing was written."
+    yield NOTHING_DONE
+
+
+def teacher_or_missing(plan: Plan, store: Store) -> tuple[Client | None, str]:
+    try:
+        teacher = connect_teacher(plan.requests, store.pins)
+    except InputError as missing:
+        return None, f"teacher\n  MISSING: {missing}"
+    return teacher, f"teacher: {teacher.candidate.model}, at {teacher.address}"
+
+
+def cost_words(cost: Cost, at_once: int) -> str:
+    """Empty if nothing is known."""
+    parts = [f"${cost.dollars:,.2f}" if cost.dollars >= 0.01 else "under a cent"] if cost.dollars else []
+    if seconds := cost.seconds and cost.seconds / at_once:
+        parts.append(f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{max(1, round(seconds / 60))} min")
+    return f"; estimated at {' and '.join(parts)}" if parts else ""
 
 
 def _listing(route: Route) -> Iterator[str]:

@@ -2,22 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-
-from grammatike.bakeoff.roster import Candidate
+from typing import TypeVar
 
 from .console import Console
 
+T = TypeVar("T")
 
-def in_jobs(
-    work: Callable[[Candidate, Console], None], candidates: Sequence[Candidate], jobs: int, console: Console
-) -> None:
+
+def in_jobs(work: Callable[[T, Console], None], candidates: Sequence[T], jobs: int, console: Console) -> None:
     """Work through the candidates, `jobs` at a time, keeping each one's output together."""
     if jobs == 1 or len(candidates) <= 1:
         for candidate in candidates:
             work(candidate, console)
         return
 
-    def work_quietly(candidate: Candidate) -> None:
+    def work_quietly(candidate: T) -> None:
         with console.held_back() as own_console:
             work(candidate, own_console)
 

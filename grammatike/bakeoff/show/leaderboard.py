@@ -3,11 +3,25 @@
 from collections.abc import Iterator
 
 from grammatike.bakeoff.results.standings import Board, Leaderboard
+from grammatike.bakeoff.results.store import Store
 
 from .verdicts import columns, footnotes, headline
 
 
-def leaderboard_lines(leaderboard: Leaderboard) -> Iterator[str]:
+def leaderboard_lines(leaderboard: Leaderboard, store: Store) -> Iterator[str]:
+    if leaderboard.confirmed:
+        yield "\nConfirmed against the teacher"
+        rows = [
+            [
+                it.record.name,
+                it.test.outcome,
+                f"{it.record.mean():.3f}",
+                f"{it.record.teacher_mean:.3f}",
+                str(len(it.record.examples)),
+            ]
+            for it in leaderboard.confirmed
+        ]
+        yield from _aligned([["row", "verdict", "mean", "teacher", "sentences"], *rows])
     for board in leaderboard.boards:
         if board is leaderboard.boards[0]:
             yield f"\nLeaderboard, on {board.held_out_name}"
@@ -22,7 +36,7 @@ def leaderboard_lines(leaderboard: Leaderboard) -> Iterator[str]:
         yield from _aligned([[*row.key, row["error"][:90]] for row in leaderboard.unscored])
     if leaderboard.boards:
         yield ""
-        yield from headline(leaderboard)
+        yield from headline(leaderboard, store)
 
 
 def _board_lines(board: Board) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """How every run ends: the leaderboard on the console, and the report beside the results file."""
 
+from grammatike.bakeoff.results.confirmations import confirmations
 from grammatike.bakeoff.results.rescoring import Rescorer
 from grammatike.bakeoff.results.standings import build_leaderboard
 from grammatike.bakeoff.results.store import Store
@@ -17,8 +18,10 @@ def publish(store: Store, gold: Source, margin: float, console: Console) -> bool
     try:
         with store.locked():  # or a slower invocation could replace a newer report
             rescorer = Rescorer(store, gold)
-            leaderboard = build_leaderboard(store.results(), rescorer.records(), rescorer, margin)
-            console.say(*leaderboard_lines(leaderboard))
+            records = rescorer.records()
+            leaderboard = build_leaderboard(store.results(), records, rescorer, margin)
+            leaderboard.confirmed = confirmations(store, records, margin)
+            console.say(*leaderboard_lines(leaderboard, store))
             if lines := list(mismatches(leaderboard, str(store.csv_path))):
                 console.say("", *lines)
             write_report(store, leaderboard)
@@ -28,4 +31,6 @@ def publish(store: Store, gold: Source, margin: float, console: Console) -> bool
         )
         return False
     console.say(f"\nResults: {store.csv_path}", f"Report:  {store.report_path}")
+    if leaderboard.confirmed:
+        console.say(f"Confirmed: {store.confirmed().csv_path}")
     return True

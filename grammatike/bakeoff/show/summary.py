@@ -69,6 +69,8 @@ def _scores(record: RunRecord) -> Iterator[str]:
     yield "mean {mean}  field_mean {field_mean}  relation_mean {relation_mean}  vu_mean {vu_mean}".format(
         **record.row()
     )
+    if record.share_scored < 1:
+        yield f"{record.share_scored:.0%} of the words' relations are scored; the gold leaves the rest open."
     for construction, (mean, count) in record.by_construction().items():
         yield f"  {construction:<28}{mean:.3f}" + (f"  ({count} sentences)" if count > 1 else "")
 

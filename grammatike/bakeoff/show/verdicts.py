@@ -1,11 +1,15 @@
 """The standings in words: the headline, and the leaderboard's columns for both the console and the report."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from grammatike.bakeoff.digest import digest
+from grammatike.bakeoff.results.confirmations import Confirmation
+from grammatike.bakeoff.results.records import RunRecord
 from grammatike.bakeoff.results.standings import Board, Leaderboard, Standing
+from grammatike.bakeoff.results.store import DEFAULT_OUT, Store
 from grammatike.bakeoff.roster import TEACHER
 from grammatike.bakeoff.stats import MOST_SENTENCES, Verdict
 from grammatike.signature import SyntaxAnalysis
@@ -41,6 +45,10 @@ def _teacher_words(standing: Standing) -> str:
     verdict = standing.against_teacher
     if verdict is None:
         return ""
+    if verdict.kind == "ahead":
+        return f"ahead by {verdict.difference:.3f}"
+    if verdict.kind == "undecided" and verdict.is_tied:
+        return f"tied ({_needed(verdict)} to be sure)"
     if verdict.kind == "undecided":
         return f"too few sentences to tell ({_needed(verdict)})"
     if verdict.kind == "as good":
@@ -52,6 +60,8 @@ def _ranking_words(standing: Standing) -> str:
     verdict = standing.against_next
     if verdict is None:
         return ""
+    if verdict.is_tied:
+        return "tied"
     return f"too close to call ({_needed(verdict)} sentences)" if verdict.kind == "undecided" else verdict.kind
 
 
@@ -78,6 +88,8 @@ def columns(board: Board) -> list[Column]:
 def footnotes(board: Board) -> Iterator[str]:
     if board.floor is not None:
         yield f"The floor is {board.floor:.3f}: what echoing the tokens with no analysis scores."
+    if (share := board.standings[0].record.share_scored) < 1:
+        yield f"{share:.0%} of the words' relations are scored. The gold leaves the rest, the harder ones, open."
     if any("?" in _difference(it.gain) + _difference(it.against_stock) for it in board.standings):
         yield "A difference marked ? could be chance."
     if any(map(_ill_formed, board.standings)):
@@ -103,7 +115,7 @@ def mismatches(leaderboard: Leaderboard, csv_name: str) -> Iterator[str]:
         yield f"Scored, but no longer in {csv_name}: {names}. --restore puts them back."
 
 
-def headline(leaderboard: Leaderboard) -> list[str]:
+def headline(leaderboard: Leaderboard, store: Store) -> list[str]:
     """The answer to the user's question, for the latest board."""
     if not leaderboard.boards or not leaderboard.boards[0].candidates:
         return ["No candidate has scores with a run record yet."]
@@ -112,7 +124,40 @@ def headline(leaderboard: Leaderboard) -> list[str]:
     ranking = f"The highest mean is {best.mean:.3f}, by {best.name}."
     if others:
         ranking += f" Against {others[0].name}, it is {_ranking_words(best)}."
-    return [_against_teacher(board), ranking]
+    confirmed = [f"{it.record.name}, confirmed: {confirmation_words(it)}" for it in leaderboard.confirmed]
+    lines = [*confirmed, ranking] if confirmed else [_against_teacher(board), ranking]
+    settled = {it.record.key for it in leaderboard.confirmed}
+    is_open = (it for it in board.candidates if it.against_teacher and it.against_teacher.kind == "undecided")
+    if nearest := next((it for it in is_open if it.record.key not in settled), None):
+        lines.append(f"To settle {nearest.name} on real prose: {command(nearest.record, store, '--confirm')}")
+    return lines
+
+
+def command(record: RunRecord, store: Store, flag: str) -> str:
+    """The one that selects this row."""
+    words = ["--provider", record.provider] * (record.provider != "huggingface")
+    is_listed = record.label in store.roster
+    words += ["--candidates", record.label] if is_listed else ["--model", record.model, "--label", record.label]
+    words += ["--stages", record.stage, *["--out", str(store.csv_path)] * (store.csv_path != DEFAULT_OUT)]
+    return f"python model_bakeoff.py {shlex.join(words)} {flag}"
+
+
+def confirmation_words(confirmation: Confirmation) -> str:
+    record, test, margin = confirmation.record, confirmation.test, confirmation.margin
+    claim = {
+        "ahead": "ahead of the teacher",
+        "as good": f"as good as the teacher, within {margin:g},",
+        "behind": f"behind the teacher, by more than {margin:g},",
+        "open": "still open (a higher --limit goes on)",
+    }[test.outcome]
+    low, high = test.interval()
+    tied = ", tied on every one" if not any(test.differences) else ""
+    return (
+        f"{claim} after {len(record.examples)} sentences of {record.held_out_name}{tied}. "
+        f"It scored {record.mean():.3f} and the teacher {record.teacher_mean:.3f}; "
+        f"the difference is between {low:+.3f} and {high:+.3f}. "
+        f"{record.share_scored:.0%} of the words' relations were scored."
+    )
 
 
 def _against_teacher(board: Board) -> str:
@@ -126,12 +171,13 @@ def _against_teacher(board: Board) -> str:
     for standing in board.candidates:
         kinds[standing.against_teacher and standing.against_teacher.kind].append(standing)
     teacher = f"the teacher, {board.teacher.label} ({board.teacher.mean:.3f})"
-    if good := kinds["as good"]:
+    if good := kinds["ahead"] + kinds["as good"]:
         others = f", and so are {len(good) - 1} more rows" if len(good) > 2 else f", and so is {good[-1].name}"
-        return f"{good[0].name} is as good as {teacher}, within {good[0].margin:g}{others if len(good) > 1 else ''}."
+        claim = f"ahead of {teacher}" if kinds["ahead"] else f"as good as {teacher}, within {good[0].margin:g}"
+        return f"{good[0].name} is {claim}{others if len(good) > 1 and not kinds['ahead'] else ''}."
     if open_rows := kinds["undecided"]:
         return (
             f"No model is yet shown to be as good as {teacher}. "
-            f"For {open_rows[0].name} there are {_teacher_words(open_rows[0])}."
+            f"For {open_rows[0].name}: {_teacher_words(open_rows[0])}."
         )
     return f"Every model is behind {teacher}, the nearest by {board.teacher.mean - board.candidates[0].mean:.3f}."

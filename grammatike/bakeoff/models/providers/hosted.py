@@ -91,6 +91,11 @@ class HostedRoute(Route):
     def provider(self) -> str | None:
         return self._chosen or self._pin.provider
 
+    def prefer(self, provider: str) -> None:
+        """The one that served a recorded row, whatever has been pinned since."""
+        if self._pin.provider or live_offers(self._server.endpoint, self._repo, self._timeout) is not None:
+            self._pin.provider = None if self._chosen else provider
+
     def prepare(self) -> Settings:
         self.offers = live_offers(self._server.endpoint, self._repo, self._timeout)
         if self.offers is not None or self._server.endpoint.is_hugging_face or self._pin.provider:

@@ -1,0 +1,152 @@
+"""--confirm: a sure verdict, in few requests."""
+
+import hashlib
+import json
+import re
+
+import pytest
+
+from grammatike.inputs import InputError
+from grammatike.treebank import gorman
+
+from . import personas
+from .fixtures.made_up_sentences import made_up_sentences
+from .harness import BASELINE, OLLAMA, ONE, closed_port_url
+from .stand_in import Http
+from .test_durability import kill_when
+
+CONFIRM = f"{ONE} --confirm mine.txt"
+
+
+@pytest.fixture(autouse=True)
+def sentences(bakeoff):
+    return bakeoff.write_sentences(made_up_sentences(120))
+
+
+def confirmed(bakeoff):
+    return bakeoff.rows(bakeoff.folder / "model_bakeoff_results_confirmed.csv")
+
+
+def erring(rate):
+    return lambda request: personas.erring(request, rate)
+
+
+def test_each_row_gets_its_verdict_and_the_teacher_answers_once(bakeoff, server, teacher):
+    rates = {"Llama": 0.1, "Qwen": 0.8, "Phi": 0}
+    server.respond = lambda request: personas.erring(request, rates[re.search("Llama|Qwen|Phi", request.model)[0]])
+    teacher.respond = erring(0.1)
+    three = "--candidates llama-3.1-8b qwen-8b phi-4-mini"
+    bakeoff.run(f"{three} --stages baseline")
+    results, server.requests = bakeoff.csv.read_bytes(), []
+    output = bakeoff.run(f"{three} --confirm mine.txt --margin 0.2 --jobs 3")
+    rows = confirmed(bakeoff)
+    assert [row["verdict"] for row in rows] == ["ahead", "as good", "behind"]
+    assert all(int(row["n"]) < 60 and int(row["n_calls"]) <= 1.5 * int(row["n"]) for row in rows)
+    assert all(float(row["low"]) < float(row["difference"]) < float(row["high"]) for row in rows)
+    assert len(teacher.requests) == max(int(row["n_calls"]) for row in rows) and bakeoff.csv.read_bytes() == results
+    assert output.index("Confirmed against") < output.index("Leaderboard")
+    leads = "phi-4-mini (huggingface, baseline), confirmed: ahead of the teacher"
+    assert leads in output and leads in bakeoff.report.read_text(encoding="utf-8")
+
+
+def test_nothing_is_asked_twice_and_concurrency_changes_no_verdict(bakeoff, server, teacher):
+    server.respond = erring(0.4)
+    bakeoff.run(BASELINE)
+    server.requests = []
+    assert "still open" in bakeoff.run(f"{CONFIRM} --limit 3")
+    asked = list(server.requests)
+    kill_when(bakeoff, server, f"{CONFIRM} --concurrency 1", lambda request: len(server.requests) > 5)
+    bakeoff.run(f"{CONFIRM} --concurrency 1")
+    (one_by_one,) = confirmed(bakeoff)
+    assert len(server.requests) == int(one_by_one["n"]) - 5
+    for flags in "--margin 0.1", "":
+        bakeoff.run(f"{CONFIRM} {flags}")
+    assert [confirmed(bakeoff)[0][name] for name in ("verdict", "n")] == ["behind", one_by_one["n"]]
+    passages = [request.passage for request in asked + server.requests]
+    assert len(passages) == len(set(passages))
+    server.requests, teacher.requests = [], []
+    assert "replaces" not in bakeoff.run(CONFIRM)
+    assert server.requests == teacher.requests == []
+
+
+def test_the_recorded_program_and_settings_meet_only_unseen_sentences(bakeoff, server, teacher):
+    lessons = made_up_sentences(100)
+    bakeoff.write_sentences(lessons, "lessons.txt")
+    bakeoff.run(f"--provider ollama {ONE} --stages bootstrap --training lessons.txt --temperature 0.3")
+    scored, server.requests = server.requests[0], []
+    output = bakeoff.run(f"--provider ollama {CONFIRM}")
+    assert "still open" in output and "20 sentences of mine.txt, tied on every one" in output
+    assert not {request.passage for request in server.requests} & {example.passage for example in lessons}
+    sent = [(request.messages[:-1], request.body["options"]["temperature"]) for request in server.requests]
+    assert sent == [(scored.messages[:-1], 0.3)] * 20
+    server.pulled["llama3.1:8b"] = "pulled-again"
+    assert "its digest was digest-1" in bakeoff.run(f"--provider ollama {CONFIRM}", status=1)
+
+
+def test_an_open_verdict_prints_the_command_that_settles_it(bakeoff):
+    output = bakeoff.run("--model me/mine --label mine --stages baseline --score-teacher --out r.csv")
+    (flags,) = re.findall(r"python model_bakeoff.py (.*--confirm)", output)
+    assert "confirmed: as good as the teacher" in bakeoff.run(f"{flags} mine.txt --margin 0.3")
+    assert "confirmed" not in bakeoff.run("--model me/mine --label mine --stages baseline --out r.csv").lower()
+
+
+def test_confirmations_are_rescored_and_open_cells_are_stated(bakeoff, server, sentences):
+    server.respond = lambda request: personas.perfect(request).replace("article >", "attributive >")
+    bakeoff.run(BASELINE)
+    bakeoff.run(f"{CONFIRM} --limit 8")
+    text = sentences.read_text(encoding="utf-8")
+    sentences.write_text(re.sub(r"t\d+ \| article", "- | ?", text), encoding="utf-8")
+    assert re.search(r"It scored 1.000 .* \d\d% of the words' relations", bakeoff.run("--restore"))
+    assert confirmed(bakeoff)[0]["mean"] == "1.0000" and float(confirmed(bakeoff)[0]["share_scored"]) < 0.9
+
+
+@pytest.mark.parametrize("optimizer", ["bootstrap-fewshot", "miprov2"])
+def test_a_sentence_with_open_cells_is_never_a_gold_demo(bakeoff, server, optimizer):
+    path = bakeoff.write_sentences(made_up_sentences(12), "open.txt")
+    path.write_text(path.read_text(encoding="utf-8").replace("| lexical | ὁ |", "| lexical | ? |"), encoding="utf-8")
+    bakeoff.run(f"{ONE} --stages bootstrap --training open.txt --max-labeled-demos 6 --bootstrap-optimizer {optimizer}")
+    assert any(request.demos for request in server.requests) or optimizer == "miprov2"
+    assert not any("|?" in request.text for request in server.requests)
+
+
+def test_an_outage_or_a_failing_teacher_gives_no_verdict(bakeoff, server, teacher):
+    assert "Run its stage first" in bakeoff.run(CONFIRM, status=2)
+    bakeoff.run(BASELINE)
+    server.respond = lambda request: Http(402)
+    assert "credit is spent" in bakeoff.run(CONFIRM, status=1)
+    server.respond, teacher.respond, teacher.requests = personas.perfect, lambda request: "No.", []
+    assert "readable reply from the teacher" in bakeoff.run(CONFIRM, status=1, MODEL="openai/other")
+    assert len(teacher.requests) < 10
+    assert not list(bakeoff.folder.glob("*_confirmed.csv"))
+
+
+def test_a_dry_run_gives_the_most_that_it_could_cost(bakeoff, server, teacher):
+    server.cost = 0.01
+    bakeoff.run(BASELINE)
+    bakeoff.run(OLLAMA)
+    server.requests, before = [], sorted(bakeoff.folder.rglob("*"))
+    output = bakeoff.run(f"{ONE} --confirm --dry-run", XDG_CACHE_HOME=str(bakeoff.folder), MODEL="openai/claude-opus-5")
+    dollars = re.findall(r"at most 300 requests.*estimated at \$([\d.]+)", output)
+    assert float(dollars[0]) == pytest.approx(3, rel=0.1) and 5 < float(dollars[1]) < 15 and " min" in output
+    assert (server.requests, teacher.requests, sorted(bakeoff.folder.rglob("*"))) == ([], [], before)
+
+
+def test_the_trees_are_fetched_once_and_checked(server, tmp_path, monkeypatch):
+    fetched, content = [], b"<treebank/>"
+    server.route = lambda request: fetched.append(request.path) or Http(200, content)
+    monkeypatch.setattr(gorman, "SHA256", dict.fromkeys(["a.xml", "b.xml"], hashlib.sha256(content).hexdigest()))
+    for name, value in {"XDG_CACHE_HOME": tmp_path, "HOME": tmp_path, "GORMAN_TREES_URL": server.url}.items():
+        monkeypatch.setenv(name, str(value))
+    assert gorman.fetch() == gorman.fetch() and fetched == ["/a.xml", "/b.xml"]
+    (gorman.cache_folder() / "b.xml").write_text("tampered")
+    content = json.dumps("something else").encode()
+    with pytest.raises(InputError, match="not the file that was expected"):
+        gorman.fetch()
+
+
+def test_offline_it_says_what_to_download_and_where_to_put_it(bakeoff):
+    bakeoff.run(BASELINE)
+    output = bakeoff.run(
+        f"{ONE} --confirm", status=2, XDG_CACHE_HOME=str(bakeoff.folder), GORMAN_TREES_URL=closed_port_url()
+    )
+    assert all(words in output for words in ("CC BY-SA 4.0", "lysias-1-bu1.xml", "gorman-trees: "))
