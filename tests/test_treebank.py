@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grammatike import GOLD_EXAMPLES, validate
-from grammatike.data.gold_file import read_gold, write_gold
+from grammatike.data.gold_file import MAX_TOKENS, read_gold, write_gold
 from grammatike.inputs import InputError
+from grammatike.scheme import has_open_cells
 from grammatike.tables import write_table
 from grammatike.treebank import convert_treebank
 
@@ -53,7 +54,8 @@ def changed(tree, number, **attributes):
 def brief(example):
     """The relations, as word:label>word."""
     words = {row.id: row.token for row in example.tokengraph} | {"root": "root"}
-    return [f"{row.token}:{label}>{words[target]}" for row in example.tokengraph for label, target in row.relations]
+    links = ((row.token, *link) for row in example.tokengraph for link in row.relations)
+    return [f"{word}:{label}" + (f">{words.get(target, target)}" if target else "") for word, label, target in links]
 
 
 PLAIN = """ὁ ὁ l-s---mn- ATR 3 | δὲ δέ d AuxY 4 | κεραμεὺς κεραμεύς n-s---mn- SBJ 4 | πωλεῖ πωλέω v3spia--- PRED 0
@@ -233,6 +235,26 @@ RELATIONS = {
         "σῦκα σῦκον n-p---na- OBJ 2 | βεβρωκὼς βιβρώσκω v-srpamn- PNOM 3 | ἦν εἰμί v3siia--- PRED 0",
         "σῦκα:direct object>ἦν, βεβρωκὼς:auxiliary>ἦν, ἦν:unit verb>root",
     ),
+    "a lone member's COORD is a sentence connector": (
+        "νῦν νῦν d ADV 3 | δὲ δέ g COORD 0 | ὕει ὕω v3spia--- PRED_CO 2",
+        "νῦν:adverbial>ὕει, δὲ:sentence connector>ὕει, ὕει:unit verb>root",
+    ),
+    "a group within a group": (
+        """ὕει ὕω v3spia--- PRED_CO 3 | μὲν μέν d AuxY 6 | καὶ καί c COORD 6 | νείφει νείφω v3spia--- PRED_CO 3
+        μένω μένω v1spia--- PRED_CO 6 | δέ δέ c COORD 0""",
+        "ὕει:unit verb>root, μὲν:connecting word>ὕει, μὲν:connecting word>δέ, καὶ:connecting word>ὕει, "
+        "καὶ:connecting word>νείφει, νείφει:unit verb>root, μένω:unit verb>root, "
+        "δέ:connecting word>μένω, δέ:connecting word>μὲν",
+    ),
+    "a quotation": (
+        "ὕει ὕω v3spia--- OBJ 2 | ἔφη φημί v3siia--- PRED 0",
+        "ὕει:direct quote>ἔφη, ἔφη:unit verb>root",
+    ),
+    "a parenthesis": (
+        """μένω μένω v1spia--- PRED 0 | ( punc1 u AuxG 3 | ὕει ὕω v3spia--- PRED 0 | γάρ γάρ d AuxY 3
+        ) punc1 u AuxG 3""",
+        "μένω:unit verb>root, ὕει:aside>?, γάρ:sentence connector>ὕει",
+    ),
     "particles and an address": (
         """οὐκ οὐ d AuxZ 3 | ἂν ἄν1 d AuxY 3 | πλέοιμι πλέω v1spoa--- PRED 0 | γε γε d AuxZ 3 | ὦ ὦ i AuxZ 6
         ναῦτα ναύτης n-s---mv- ExD 3""",
@@ -257,6 +279,9 @@ def test_relations(convert, case):
         ("εἶδεν εἶδον v3saia---", "ὁράω/εἶδον", "intransitive"),
         ("λέγει λέγω3 v3spia---", "λέγω", "intransitive"),
         ("ἐξέπεσεν ἐκπίτνω v3saia---", "ἐκπίπτω", "intransitive"),
+        ("προστάττει προστάσσω v3spia---", "προστάττω/προστάσσω", "intransitive"),
+        ("προσστάζει προσστάζω v3spia---", "προσστάζω", "intransitive"),
+        ("ἤνεγκε φέρω v3saia---", "φέρω", "intransitive"),
         ("ἐπορεύθη πορεύω v3saip---", "πορεύομαι/πορεύω", "intransitive"),
         ("ἐλούσατο λούω v3saim---", "λούω/λούομαι", "intransitive"),
         ("ἐπέμφθη πέμπω v3saip---", "πέμπω", "transitive passive"),
@@ -285,6 +310,150 @@ def test_lemma_of_another_word(convert, word, lemma):
 
 
 SELLS = f"{BAKER} | πωλεῖ πωλέω v3spia--- PRED 0"
+OPEN_CELLS = {
+    "a doubtful particle costs only itself": (
+        f"{SELLS} | ἄρα ἄρα d AuxY 3",
+        """t2|independent|intransitive
+        t3|ἄρα|lexical|ἄρα|?|-|?""",
+    ),
+    "an undecidable voice": (f"{BAKER} | λούεται λούω v3spie--- PRED 0", "t2|independent|?"),
+    "a doubtful infinitive may anchor, and may be an object": (
+        f"{BAKER} | δοκεῖ δοκέω v3spia--- PRED 0 | πωλεῖν πωλέω v--pna--- OBJ 3 | σῦκα σῦκον n-p---na- OBJ 4",
+        """t2|independent|?
+        t3|?|?
+        t3|πωλεῖν|lexical|πωλέω|?|-|?
+        t4|σῦκα|lexical|σῦκον|?|t3|direct object""",
+    ),
+    "an ellipsis leaves room for an implied verb": (
+        changed(f"{SELLS} | εἰ εἰ c AuxC 3 | καλά καλός a-p---nn- PNOM 6 | [0] - - ADV 4", 6, artificial="elliptic"),
+        """t2|independent|intransitive
+        t4_implied|?
+        t3|εἰ|lexical|εἰ|?|-|?
+        t4|καλά|lexical|καλός|?|-|?
+        t4_implied|-|?|-|?""",
+    ),
+    "two accusatives with νομίζω": (
+        f"{BAKER} | νομίζει νομίζω v3spia--- PRED 0 | σε σύ p-s---ma- OBJ 3 | σοφόν σοφός a-s---ma- OCOMP 3",
+        """t2|independent|?
+        t4_implied|?
+        t3|σε|lexical|σύ|?|-|?
+        t4|σοφόν|lexical|σοφός|?|-|?
+        t4_implied|-|?|-|?""",
+    ),
+    "a relative without an antecedent": (
+        f"{SELLS} | ἃ ὅς p-p---na- OBJ 5 | ἔχει ἔχω v3spia--- OBJ 3",
+        """t2|independent|?
+        t4|dependent|transitive active
+        t3|ἃ|lexical|ὅς|?|-|?
+        t4|ἔχει|lexical|ἔχω|t4|t3|unit verb""",
+    ),
+    "a shared object leaves the later verb's type open": (
+        """σῦκα σῦκον n-p---na- OBJ 3 | πλύνει πλύνω v3spia--- PRED_CO 3 | καὶ καί c COORD 0
+        πωλεῖ πωλέω v3spia--- PRED_CO 3""",
+        """t1|independent|transitive active
+        t3|independent|?""",
+    ),
+    "A καί B καί C settles only the item that each introduces": (
+        """ὕει ὕω v3spia--- PRED_CO 4 | καὶ καί c AuxY 4 | νείφει νείφω v3spia--- PRED_CO 4 | καὶ καί c COORD 0
+        βροντᾷ βροντάω v3spia--- PRED_CO 4""",
+        """t0|independent|intransitive
+        t2|independent|intransitive
+        t4|independent|intransitive
+        t1|καὶ|lexical|καί|?|t2|connecting word|-|?
+        t3|καὶ|lexical|καί|?|t4|connecting word|-|?""",
+    ),
+    "a negative that may deny the next word has only its label": (
+        f"{SELLS} | οὐ οὐ d AuxZ 3 | πολλά πολύς a-p---na- OBJ 3",
+        """t2|independent|transitive active
+        t3|οὐ|lexical|οὐ/οὐκ/οὐχ|?|?|adverbial""",
+    ),
+    "καὶ ... δέ is no sentence connector": (
+        """καὶ καί d AuxY 6 | τὰ ὁ l-p---na- ATR 4 | ξηρὰ ξηρός a-p---na- ATR 4 | σῦκα σῦκον n-p---na- OBJ 6
+        δὲ δέ d AuxY 6 | πωλεῖ πωλέω v3spia--- PRED 0""",
+        """t5|independent|transitive active
+        t0|καὶ|lexical|καί|?|-|?
+        t4|δὲ|lexical|δέ|?|-|?""",
+    ),
+    "a subject that does not agree": (
+        changed(PLAIN, 4, postag="v3ppia---"),
+        """t3|independent|transitive active
+        t0|ὁ|lexical|ὁ|?|t2|article
+        t2|κεραμεὺς|lexical|κεραμεύς|?|-|?""",
+    ),
+    "an untagged word may be anything": (
+        changed(PLAIN, 5, lemma="", postag="", relation=""),
+        """t3|independent|?
+        t4|?|?
+        t4|χύτρας|lexical|?|?|-|?""",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", OPEN_CELLS)
+def test_open_cells(convert, case):
+    """Lists every verbal expression, and every token row that has or hangs on an open cell."""
+    tree, tables = OPEN_CELLS[case]
+    [example] = convert(tree).examples
+    expected = [line.strip() for line in tables.splitlines()]
+    rows = [line for line in write_table(example.tokengraph).splitlines() if "?" in line or line in expected]
+    assert [*write_table(example.verbalunits).splitlines(), *rows] == expected
+    assert read_gold(write_gold([example]), "converted") == [example]
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        "πωλεῖ ειπωλέω v3spia--- PRED 0",
+        "πωλεῖ κατά-πωλέω v3spia--- PRED 0",
+        "κατέλιπε καταλιμπάνω v3saia--- PRED 0",
+        "παρέχει παραχέω v3spia--- PRED 0",
+        "πεῖραν πειράω n-s---fa- OBJ 3",
+        "Σηλυμβρίᾳ Σηλυμβρίη n-s---fd- ADV 3",
+    ],
+)
+def test_a_lemma_that_its_form_does_not_bear_out_is_open(convert, word):
+    [example] = convert(f"{BAKER if 'PRED' in word else SELLS} | {word}").examples
+    assert [row.lemma for row in example.tokengraph[:2]] == ["ὁ", "ἀρτόπωλις"]
+    assert example.tokengraph[-2].lemma == "?"
+
+
+@pytest.mark.parametrize(("form", "guess"), [("ποιεῖ", "ποιάζω"), ("ποιοῖ", "ποιόω")], ids=["same form", "twin"])
+def test_a_lemma_that_the_rest_of_the_input_contradicts_is_open(convert, form, guess):
+    usual = [f"ποιεῖ ποιέω v3spia--- PRED 0 | {adverb} {adverb} d ADV 1" for adverb in ("εὖ", "νῦν", "ἀεί")]
+    examples = convert(*usual, f"{form} {guess} v3spia--- PRED 0").examples
+    assert [example.tokengraph[0].lemma for example in examples] == ["ποιέω", "ποιέω", "ποιέω", "?"]
+
+
+@pytest.mark.parametrize(
+    ("tree", "passage"),
+    [
+        ("ἀλλ\u0313 ἀλλά c AuxY 2 | ὕει ὕω v3spia--- PRED 0", "ἀλλ’ ὕει."),
+        ("ἀλλ’ ἀλλά b AuxY 2 | ὕει ὕω v3spia--- PRED 0", "ἀλλ’ ὕει."),
+        ("πα\u1fe4 παρά r AuxP 3 | ἐμοὶ ἐγώ p-s---md- ADV 1 | ὕει ὕω v3spia--- PRED 0", "παρ’ ἐμοὶ ὕει."),
+        ("βασίλε\u1f50 βασιλεύω v2spma--- PRED 0 | εὖ εὖ d ADV 1", "βασίλευ’ εὖ."),
+        ("οὐ οὐ d AuxZ 2 | νείφει νείφω v3spia--- PRED 0", "οὐ νείφει."),
+        (JOINED.replace("-τε", "τε").replace("οὔ οὐ", "οὔ οὔτε"), "οὔτε ὕει οὔτε νείφει."),
+        ("νῦν νῦν d ADV 3 | δὲ δέ g COORD 0 | ὕει ὕω v3spia--- PRED_CO 2", "νῦν δὲ ὕει."),
+        (f"{SELLS} | τ- ὁ l-p---na- ATR 5 | ἀναγκαῖα ἀναγκαῖος a-p---na- OBJ 3", "ἡ ἀρτόπωλις πωλεῖ τἀναγκαῖα."),
+        (f"{SELLS} | εἴπερ εἴπερ c AuxC 3 | θέλει θέλω v3spia--- ADV 4", "ἡ ἀρτόπωλις πωλεῖ εἴπερ θέλει."),
+        (f'{SELLS} | " punc1 u AuxG 3 | ] punc1 u AuxG 3', "ἡ ἀρτόπωλις πωλεῖ."),
+    ],
+)
+def test_spellings_and_conventions_that_leave_nothing_open(convert, tree, passage):
+    [example] = convert(tree).examples
+    assert example.passage == passage
+    assert not has_open_cells(example)
+
+
+def test_a_machine_parse_is_never_gold(tmp_path):
+    trees = xml(PLAIN, JOINED).replace('<sentence id="1"', '<sentence id="1" analysis="auto"')
+    conversion = convert_treebank(save(tmp_path / "trees.xml", trees))
+    assert ([example.slug for example in conversion.examples], conversion.rejected) == (
+        ["trees:2"],
+        {"machine-parsed": 1},
+    )
+
+
 MALFORMED = "incomplete or malformed annotation"
 REJECTIONS = [
     (MALFORMED, []),
@@ -292,30 +461,11 @@ REJECTIONS = [
     (MALFORMED, changed(PLAIN, 3, head="3")),
     (MALFORMED, changed(PLAIN, 3, head="99")),
     (MALFORMED, changed(PLAIN, 3, id="2")),
-    (MALFORMED, changed(PLAIN, 3, lemma="", postag="", relation="", head="")),
-    *((MALFORMED, changed(PLAIN, 3, **{attribute: None})) for attribute in ("id", *ATTRIBUTES)),
-    ("too short or too long", "ὕει ὕω v3spia--- PRED 0"),
-    ("too short or too long", SELLS + " | εὖ εὖ d ADV 3" * 40),
-    ("ellipsis", changed(PLAIN, 4, form="[0]", artificial="elliptic")),
-    ("brackets, quotation marks, numerals or irregular text", f"{SELLS} | ] punc1 u AuxG 3"),
-    ("brackets, quotation marks, numerals or irregular text", nodes(PLAIN)[:-1]),
-    ("crasis or a fused word", f"{SELLS} | τἀναγκαῖα ἀναγκαῖος a-p---na- OBJ 3"),
-    ("crasis or a fused word", f"{SELLS} | εἴπερ εἴπερ c AuxC 3 | θέλει θέλω v3spia--- ADV 4"),
-    ("doubtful lemma", changed(PLAIN, 4, lemma="ειπωλέω")),
-    ("doubtful lemma", changed(PLAIN, 4, lemma="κατά-πωλέω")),
-    ("no finite main verb", changed(PLAIN, 4, postag="v--pna---")),
-    ("nested or irregular coordination", changed(JOINED, 3, relation="PRED")),
-    ("loose or doubtful apposition", f"{SELLS} | Θρᾷττα Θρᾷττα n-s---fn- ATR 2"),
-    ("direct speech or a parenthesis", f"{SELLS} | οἶμαι οἴομαι v1spie--- ExD 3"),
-    ("comparison, or another clause outside the scheme", f"{SELLS} | ὥστε ὥστε c AuxC 3 | ζῆν ζάω v--pna--- ADV 4"),
-    ("relative without a plain antecedent", f"{SELLS} | ἃ ὅς p-p---na- OBJ 5 | ἔχει ἔχω v3spia--- OBJ 3"),
-    ("infinitive of uncertain use", f"{BAKER} | δοκεῖ δοκέω v3spia--- PRED 0 | πωλεῖν πωλέω v--pna--- OBJ 3"),
-    ("participle of uncertain use", f"{BAKER} | χαίρει χαίρω v3spia--- PRED 0 | πωλοῦσα πωλέω v-sppafn- ADV 3"),
-    ("middle or passive undecidable", f"{BAKER} | λούεται λούω v3spie--- PRED 0"),
-    ("predicate accusative or predicative adjective", f"{SELLS} | μόνη μόνος a-s---fn- ATR 2"),
-    ("case or agreement of uncertain use", changed(PLAIN, 4, postag="v3ppia---")),
-    ("article without its noun", f"{SELLS} | τὰ ὁ l-p---na- OBJ 3 | Λύκωνος Λύκων n-s---mg- ATR 4"),
-    ("particle or adverb of uncertain use", f"{SELLS} | ἄρα ἄρα d AuxY 3"),
+    *((MALFORMED, changed(PLAIN, 3, **{attribute: None})) for attribute in ("id", "form", "head")),
+    ("too long", SELLS + " | εὖ εὖ d ADV 3" * (MAX_TOKENS - 3)),
+    ("numerals or irregular text", f"{SELLS} | 12 12 m ADV 3"),
+    ("no verb", "ὦ ὦ i AuxZ 2 | ναῦτα ναύτης n-s---mv- ExD 0"),
+    ("under half of its relations settled", "ὕει ὕω v3spia--- PRED 0 | ἄρα ἄρα d AuxY 1 | δήπου δήπου d AuxY 1"),
 ]
 
 
@@ -373,6 +523,23 @@ def test_refused_file(tmp_path, message):
         convert_treebank(save(tmp_path / "bad.xml", REFUSALS[message]))
 
 
+def test_a_broken_file_in_a_folder_is_skipped(tmp_path):
+    save(tmp_path / "bad\nname.xml", "<treebank>")
+    with pytest.raises(InputError, match=r"no usable treebank file.*broken XML"):
+        convert_treebank(tmp_path)
+    save(tmp_path / "good.xml", xml(PLAIN))
+    conversion = convert_treebank(tmp_path)
+    [message] = conversion.skipped
+    assert "bad name.xml, line 1: broken XML" in message
+    assert [example.slug for example in conversion.examples] == ["good:1"]
+
+
+def test_conllu_is_refused_by_name(tmp_path):
+    for path in save(tmp_path / "trees.conllu", "1\tὕει\tὕω\tVERB"), tmp_path:
+        with pytest.raises(InputError, match="is CoNLL-U"):
+            convert_treebank(path)
+
+
 def test_refused_path(tmp_path):
     with pytest.raises(InputError, match=r"holds no \.xml file"):
         convert_treebank(tmp_path)
@@ -391,6 +558,7 @@ def test_refused_size(tmp_path):
 
 
 TREES = [nodes(case[0]) for case in (*CONSTRUCTIONS.values(), *RELATIONS.values())]
+TREES += [nodes(tree) for tree, _ in OPEN_CELLS.values() if isinstance(tree, str)]
 VALUES = {key: sorted({word[key] for tree in TREES for word in tree}) for key in ("id", *ATTRIBUTES)}
 
 

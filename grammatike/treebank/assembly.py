@@ -1,21 +1,22 @@
 """One sentence through the rules, to a gold example."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from grammatike.data.gold_file import gold_example
-from grammatike.scheme import ROOT, TokenAnalysis, VerbalExpression
-from grammatike.tokenizer import tokenize
+from grammatike.scheme import OPEN, ROOT, TokenAnalysis, VerbalExpression
 from grammatike.validation import validate, verbal_unit_ids
 
 from . import lexicon, nominal_rules, particle_rules, verb_rules
-from .lemmas import accepted_lemmas
-from .rejection import Reason, require
+from .lemmas import Evidence, accepted_lemmas
+from .rejection import Doubt, Reason, require, sure
 from .reshaping import reshape
 from .semantic_types import semantic_type
 from .tree import passage_of, read_tree
-from .word import Link, Word
+from .word import OPEN_LINK, Link, Word
 from .xml_files import Node
 
 _RULE_OF_VERB = {"finite": verb_rules.finite, "infinitive": verb_rules.infinitive, "participle": verb_rules.participle}
@@ -27,7 +28,6 @@ _RULE_OF_WORD: dict[str, Callable[[Word], Link | None]] = {
     "preposition": nominal_rules.preposition,
     "adverb": particle_rules.particle,
     "interjection": particle_rules.particle,
-    "punctuation": lambda _: None,
 }
 # Rarest first: a sentence is filed under the first that it has.
 _CONSTRUCTIONS = (
@@ -49,89 +49,137 @@ class _Tables:
     tokengraph: list[TokenAnalysis]
 
 
-def build_example(slug: str, nodes: list[Node]) -> Any:
-    """Raises Rejected unless every word falls under a rule."""
-    sentence = read_tree(nodes)
-    passage = passage_of(sentence)
-    require([token.text for token in tokenize(passage)] == [word.form for word in sentence], Reason.FUSED)
-    reshape(sentence)
+def build_example(slug: str, nodes: list[Node], evidence: Evidence) -> Any:
+    """Each cell that no rule settles is open. Raises Rejected if too little is left."""
+    words, sentence = read_tree(nodes)
+    reshape(words)
     parse = _parse(sentence)
+    ellipses = _ellipses(words)
+    require(parse.syntactic_types or ellipses, Reason.NO_VERB)
+    settled = [links != [OPEN_LINK] for word, links in parse.links.items() if word.kind != "punctuation"]
+    require(settled and 2 * sum(settled) >= len(settled), Reason.UNSETTLED)
+    types = _semantic_types(parse)
     units = [
-        VerbalExpression(id=_id(verb), syntactic_type=kind, semantic_type=semantic_type(verb, _governed(verb, parse)))
+        VerbalExpression(id=_id(verb), syntactic_type=kind, semantic_type=types[verb])
         for verb, kind in parse.syntactic_types.items()
     ]
-    passives = {unit.id for unit in units if unit.semantic_type == "transitive passive"}
-    rows = [_row(word, parse, _id(word) in passives) for word in sentence]
-    unit_ids = verbal_unit_ids(_Tables(units, rows))
-    rows = [row.model_copy(update={"verbalunitid": unit_ids[row.id]}) for row in rows]
-    example = gold_example(slug, _construction(parse), passage, units, rows)
+    units += [VerbalExpression(id=row.id, syntactic_type=OPEN) for rows in ellipses.values() for row in rows]
+    rows = []
+    for word in sentence:
+        lemmas = accepted_lemmas(word, types.get(word) == "transitive passive", evidence)
+        rows += [_row(word, parse.links[word], "/".join(lemmas)), *ellipses.get(word.position, [])]
+    example = gold_example(slug, _construction(parse), passage_of(sentence), units, _with_units(units, rows))
+    require([token.text for token in example.tokens] == [word.form for word in sentence], Reason.TEXT)
     require(not validate(example.tokens, example), Reason.MALFORMED)
     return example
 
 
 def _parse(sentence: list[Word]) -> _Parse:
-    roots = [word for word in sentence if not word.head and (word.children or word.is_verb)]
-    require(roots and all(root.kind == "finite" and root.role == "PRED" for root in roots), Reason.MAIN_VERB)
-    require(roots == (roots[0].conjuncts or roots[:1]), Reason.SPEECH)
     parse = _Parse()
     for verb in sentence:
-        if verb.is_verb:
-            link, syntactic_type = _RULE_OF_VERB[verb.kind](verb)
-            parse.links[verb] = [link] if link else []
-            if syntactic_type:
-                parse.syntactic_types[verb] = syntactic_type
+        if verb.is_verb or verb.may_be_verb:
+            use = verb_rules.Use(OPEN_LINK, OPEN)
+            with suppress(Doubt):
+                sure(verb.is_placed or (verb.kind == "finite" and not verb.doubtful))
+                use = _RULE_OF_VERB[verb.kind](verb)
+            parse.links[verb] = [use.link] if use.link else []
+            if use.syntactic_type:
+                parse.syntactic_types[verb] = use.syntactic_type
             if opener := verb_rules.opening_word(verb):
-                rule = verb_rules.relative_pronoun if verb.role == "ATR" else verb_rules.interrogative
-                parse.links[opener] = rule(opener, verb)
+                parse.links[opener] = [OPEN_LINK]
+                with suppress(Doubt):
+                    parse.links[opener] = verb_rules.opener(opener, verb)
     for word in sentence:
         if word not in parse.links:
-            parse.links[word] = word.joins or [link for link in [_link(word)] if link]
-    _require_consistent(parse)
+            parse.links[word] = [OPEN_LINK]
+            with suppress(Doubt):
+                parse.links[word] = _links(word)
+    for word in _inconsistent(parse):
+        parse.links[word] = [OPEN_LINK]
+        if word.is_verb:
+            parse.syntactic_types[word] = OPEN
     return parse
 
 
-def _require_consistent(parse: _Parse) -> None:
-    """Joined words take the same relation, and a verb has no two subjects or objects that are not joined."""
-    for word, links in parse.links.items():
-        if word.is_later_conjunct:
-            labels = [link.label for link in parse.links[word.conjuncts[0]]]
-            require([link.label for link in links] == labels, Reason.COORDINATION)
-    firsts = [link for word, links in parse.links.items() if not word.is_later_conjunct for link in links]
-    single = [link for link in firsts if link.label in _ONE_TO_A_VERB]
-    require(len(single) == len(set(single)), Reason.CASE)
-
-
-def _link(word: Word) -> Link | None:
+def _links(word: Word) -> list[Link]:
+    if word.kind in ("punctuation", "enclitic") or word.lemma in lexicon.UNATTACHED:
+        sure(word.kind == "punctuation" or word.position)
+        return []
+    if word.role == "CONNECTOR":
+        sure(not word.doubtful and any(link.target and link.target.is_token for link in word.joins))
+        return word.joins
+    sure(word.is_placed or (word.lemma in lexicon.SENTENCE_CONNECTORS and not word.doubtful))
     if word.role == "AuxC":
-        return verb_rules.conjunction(word)
-    require(word.lemma not in lexicon.RELATIVE_WORDS, Reason.RELATIVE)
-    return _RULE_OF_WORD[word.kind](word)
+        return [verb_rules.conjunction(word)]
+    sure(word.lemma not in lexicon.RELATIVE_WORDS)
+    link = _RULE_OF_WORD[word.kind](word)
+    return [link] if link else []
 
 
-def _governed(verb: Word, parse: _Parse) -> set[str]:
-    labels = {link.label for links in parse.links.values() for link in links if link.target is verb}
-    clauses = [*verb.children, *(clause for conjunction in verb.dependents("AuxC") for clause in conjunction.children)]
-    has_object_clause = any(clause.kind == "finite" and clause.role == "OBJ" for clause in clauses)
-    # An interrogative that opens the clause has no relation to show that it is the object.
-    has_accusative = any(word.is_nominal and word.case == "accusative" for word in verb.dependents("OBJ"))
-    return labels | {"direct object"} if has_object_clause or has_accusative else labels
+def _inconsistent(parse: _Parse) -> list[Word]:
+    """Joined words take the same relation, and a verb has no two subjects or objects that are not joined."""
+    links = {word: links[-1] for word, links in parse.links.items() if links and links[-1] != OPEN_LINK}
+    counts = Counter(link for word, link in links.items() if not word.is_later_conjunct)
+    return [
+        word
+        for word, link in links.items()
+        if (link.label in _ONE_TO_A_VERB and counts[link] > 1)
+        or any(links.get(other, link).label != link.label for other in word.conjuncts)
+    ]
 
 
-def _row(word: Word, parse: _Parse, is_passive: bool) -> TokenAnalysis:
-    if word.kind == "punctuation":
-        return TokenAnalysis(id=_id(word), token=word.form, tokentype="punctuation")
+def _ellipses(words: list[Word]) -> dict[int, list[TokenAnalysis]]:
+    """Room for an implied verb, by the token that it follows. The scheme also has one in νομίζω σε σοφόν."""
+    rows: dict[int, list[TokenAnalysis]] = defaultdict(list)
+    for word in words:
+        is_judged = word.role == "OCOMP" and word.governor.lemma in lexicon.SAYING
+        if is_judged or (word.kind == "ellipsis" and word.may_be_verb):
+            here = rows[word.position]
+            here.append(TokenAnalysis(id=f"t{word.position}_implied{len(here) + 1 if here else ''}", tokentype=OPEN))
+    return rows
+
+
+def _semantic_types(parse: _Parse) -> dict[Word, str]:
+    governed: dict[Word | None, set[str]] = defaultdict(set)
+    for links in parse.links.values():
+        for link in links:
+            governed[link.target].add(link.label)
+    unsettled = {word for word, links in parse.links.items() if OPEN_LINK in links}
+    types = dict.fromkeys(parse.syntactic_types, OPEN)
+    for verb, kind in parse.syntactic_types.items():
+        with suppress(Doubt):
+            # Otherwise it may anchor nothing. Aorist infinitives are often tagged as optatives.
+            sure(kind != OPEN or (verb.kind == "finite" and not verb.form.endswith(("σαι", "ξαι", "ψαι"))))
+            types[verb] = semantic_type(verb, governed[verb], unsettled)
+    return types
+
+
+def _row(word: Word, links: list[Link], lemma: str) -> TokenAnalysis:
     cells: dict[str, str] = {}
-    for slot, link in enumerate(parse.links[word], start=1):
-        cells |= {f"relatedtoken{slot}": _id(link.target), f"relationship{slot}": link.label}
-    if word.is_verb and not cells:  # a supplementary participle, whose verb no relation names
-        require(word.head in parse.syntactic_types, Reason.PARTICIPLE)
+    for slot, link in enumerate(links, start=1):
+        cells[f"relationship{slot}"] = link.label
+        if link != OPEN_LINK:
+            cells[f"relatedtoken{slot}"] = _id(link.target)
+    if word.kind in ("punctuation", "enclitic"):
+        return TokenAnalysis(id=_id(word), token=word.form, tokentype=word.kind)
+    if word.is_verb and not links:  # a supplementary participle, whose verb no relation names
         cells["verbalunitid"] = _id(word.head)
-    lemma = "/".join(accepted_lemmas(word, is_passive))
     return TokenAnalysis(id=_id(word), token=word.form, tokentype="lexical", lemma=lemma, **cells)
 
 
+def _with_units(units: list[VerbalExpression], rows: list[TokenAnalysis]) -> list[TokenAnalysis]:
+    # A unit follows the first head, and of a half-open connector it is not known which head comes first.
+    half_open = ("connecting word", OPEN)
+    known = [
+        row.model_copy(update={"relationship1": OPEN}) if (row.relationship1, row.relationship2) == half_open else row
+        for row in rows
+    ]
+    unit_ids = verbal_unit_ids(_Tables(units, known))
+    return [row.model_copy(update={"verbalunitid": unit_ids[row.id]}) for row in rows]
+
+
 def _id(word: Word | None) -> str:
-    return f"t{word.position}" if word else ROOT
+    return ROOT if not word else f"t{word.position}" if word.is_token else OPEN
 
 
 def _construction(parse: _Parse) -> str:
@@ -141,7 +189,10 @@ def _construction(parse: _Parse) -> str:
         found.add("attributive participle")
     if any(clauses.intersection(verb.ancestors()) for verb in clauses):
         found.add("depth-2 nesting")
-    object_clauses = [verb for verb in clauses if verb.kind == "finite" and verb.role == "OBJ"]
-    if any(verb.governor.lemma not in ("ὅτι", "ὡς") for verb in object_clauses):
-        found.add("indirect question")
+    for word, links in parse.links.items():
+        asks = word.role != "AuxC" or (word.lemma == "εἰ" and word.dependents("OBJ"))
+        if asks and links and links[0].label == "subordinating conjunction":
+            found.add("indirect question")
+    if found.isdisjoint(_CONSTRUCTIONS[:-1]) and (clauses or OPEN in parse.syntactic_types.values()):
+        return "unclassified"
     return next(construction for construction in _CONSTRUCTIONS if construction in found)

@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
-from grammatike.spelling import letters
+from grammatike.scheme import OPEN
+from grammatike.spelling import letters, spelling_key
 
 from . import headwords, lexicon
-from .rejection import Reason, require
 from .word import Word
+from .xml_files import Node
 
 _GRAVE, _ACUTE, _CIRCUMFLEX, _MACRON, _BREVE = "\u0300\u0301\u0342\u0304\u0306"
 _CITED = str.maketrans({_GRAVE: _ACUTE, _MACRON: None, _BREVE: None})
@@ -17,24 +20,86 @@ _GREEK = re.compile("[α-ω][α-ω\u0300-\u0345]{0,60}")
 _LACKS_BREATHING = re.compile("[αεηιουω](?![ιυ]?[\u0313\u0314])")
 _VERB_ENDING = re.compile("(ω|μι|μαι|α|ον|^δει|^χρη|εστι)$")
 _REGULAR_DEGREE = re.compile("(.*[οωευαι])(σ?)(τερ|τατ)[αεηιουωνσς\u0345]{1,3}’?")
+_IMPERSONAL = re.compile("ε?δει|δειν|δεοι|δεη|δεησει")
+_ENDING = re.compile("(ομαι|μαι|ν?νυμι|μι|ευσ|[αεηιουω][σνρ]?|σ)$")
+_CHANGING_END = re.compile("(σσ|ττ|[τδθζσ])$|(?<=λ)λ$")  # πείθω, ἔπεισα; ἀγγέλλω, ἤγγειλα
+_SOUNDS = str.maketrans(dict(zip("βφγχθ", "ππκκτ", strict=True)) | {"ψ": "πσ", "ξ": "κσ"})
+# Not where a prefix meets a stem, as in προσστάζω and συσσιτέω.
+_DOUBLE_SIGMA = re.compile("(?<!πρ[οό])(?<!^[σξδ][υύ])(?<!^ε[ἰἴ])σσ(?![κπτφχθμ])")
+_VOWELS = re.compile("[αεηιουω]")
 
 
+class Evidence:
+    """How the whole input lemmatises its words, since a lemmatiser's guess is seldom borne out twice."""
+
+    def __init__(self, words: Iterable[tuple[str, Node]]) -> None:
+        self.lemmas_of: dict[tuple[str, bool], Counter[str]] = defaultdict(Counter)
+        self.forms_of: dict[str, set[str]] = defaultdict(set)
+        self.with_stem: set[str] = set()  # lemmas whose own stem shows in some form
+        self.twins: dict[str, Counter[str]] = defaultdict(Counter)
+        for (form, given, speech), count in Counter((form, it.lemma, it.postag[:1]) for form, it in words).items():
+            lemma = clean_lemma(given, form)
+            self.lemmas_of[spelling_key(form), speech in ("v", "t")][lemma] += count
+            self.forms_of[lemma].add(spelling_key(_own_accent(form)))
+            self.twins[_twin_key(lemma)][lemma] += count
+            if _shows_stem(form, lemma):
+                self.with_stem.add(lemma)
+
+    def bears_out(self, word: Word) -> bool:
+        lemma = word.lemma
+        if word.kind == "article" or lemma in headwords.FUNCTION_WORDS:
+            return word.kind != "article" or lemma == "ὁ"
+        rivals = self.lemmas_of.get((spelling_key(word.form), word.is_verb), Counter())
+        fair = _listed(lemma, word.form)
+        if 3 * sum(count for other, count in rivals.items() if other not in fair) > rivals.total():
+            return False
+        twins = self.twins.get(_twin_key(lemma), Counter())
+        if any(count > 2 * twins[lemma] and other not in fair for other, count in twins.items()) and len(lemma) > 4:
+            return False
+        if word.is_name:  # the lemma of a name is often made up from an oblique case
+            key, forms = spelling_key(lemma), self.forms_of[lemma]
+            return len(forms) > 2 or not forms.isdisjoint((key, re.sub("σ$", "ι", key), re.sub("σ$", "ν", key)))
+        if (word.kind, word.case, word.number) == ("noun", "nominative", "s") and len(fair) == 1:
+            return word.form.endswith("’") or _sounds(word.form).endswith(_sounds(lemma)[1:])
+        return lemma in self.with_stem or len(fair) > 1 or lemma.endswith(headwords.IRREGULAR)
+
+
+@lru_cache(maxsize=50_000)
+def _twin_key(lemma: str) -> str:
+    """The same for ποιέω and ποιόω, ἡδονή and ἡδονά, στρατιά and στρατία: the rare one of such twins is a guess."""
+    return re.sub("[αεο]ω$", "εω", re.sub("η$", "α", letters(lemma))) + "*" * lemma[:1].isupper()
+
+
+def _sounds(text: str) -> str:
+    return letters(text).replace("ττ", "σσ").translate(_SOUNDS)
+
+
+def _shows_stem(form: str, lemma: str) -> bool:
+    """Whether the consonants of the lemma's stem run through the form. Vowels change too freely to tell."""
+    stem = _CHANGING_END.sub("", _ENDING.sub("", letters(lemma)))
+    rest = iter(_sounds(form))
+    return all(consonant in rest for consonant in _VOWELS.sub("", _sounds(re.sub("^συ[νμγλρσ]?", "σ", stem))))
+
+
+@lru_cache(maxsize=50_000)
 def clean_lemma(lemma: str, form: str) -> str:
     """The one spelling under which the rules know a word."""
     lemma = _cited(lemma.rstrip("0123456789").removeprefix("-"))
     lemma = headwords.MENDED.get(lemma, lemma)
+    if lemma == "δέω" and _IMPERSONAL.fullmatch(letters(form)):
+        return "δεῖ"
+    if form.lower() in ("ἐν", "περ"):  # filed at times under εἰς and ὅσπερ
+        return form.lower()
     if lemma in ("τις", "τίς"):  # only the interrogative is accented on its first syllable
         return "τίς" if form.lower().startswith("τί") else "τις"
     return lemma if lemma[:1].isupper() else lemma.replace("ττ", "σσ")
 
 
-def accepted_lemmas(word: Word, is_passive: bool) -> list[str]:
+def accepted_lemmas(word: Word, is_passive: bool, evidence: Evidence) -> list[str]:
     """The normal headword first."""
-    require(_is_well_spelt(word.lemma) and _fits_form(word), Reason.LEMMA)
-    form = letters(word.form)
-    by_form = (group for start, group in headwords.VARIANTS_BY_FORM if word.lemma in group and start.match(form))
-    listed = next(by_form, None) or headwords.VARIANTS.get(word.lemma)
-    lemmas = listed or [word.lemma]
+    if not (_is_well_spelt(word.lemma) and _fits_form(word) and evidence.bears_out(word)):
+        return [OPEN]
+    form, lemmas = letters(word.form), _listed(word.lemma, word.form)
     if word.is_verb and word.voice != "a" and not is_passive:
         lemmas = _with_middle(word, lemmas)
     elif word.kind == "adverb":
@@ -43,10 +108,17 @@ def accepted_lemmas(word: Word, is_passive: bool) -> list[str]:
         lemmas = [*lemmas, *_other_nominatives(word)]
     elif word.kind == "noun" and form == letters(word.lemma) and (word.case, word.number) == ("nominative", "s"):
         lemmas = [*lemmas, _own_accent(word.form)]  # editions differ on the accents of rare words and names
-    spellings = (spelling for lemma in lemmas for spelling in _spellings(lemma, word))
+    spellings = (spelling for lemma in lemmas for spelling in _spellings(lemma, word.form))
     return list(dict.fromkeys(spellings))
 
 
+@lru_cache(maxsize=50_000)
+def _listed(lemma: str, form: str) -> list[str]:
+    groups = (group for start, group in headwords.VARIANTS_BY_FORM if lemma in group and start.match(letters(form)))
+    return next(groups, None) or headwords.VARIANTS.get(lemma) or [lemma]
+
+
+@lru_cache(maxsize=50_000)
 def _is_well_spelt(lemma: str) -> bool:
     decomposed = unicodedata.normalize("NFD", lemma.lower())
     accents = len(decomposed) - len(decomposed.translate(_UNACCENTED))
@@ -54,14 +126,22 @@ def _is_well_spelt(lemma: str) -> bool:
     return bool(is_accented and _GREEK.fullmatch(decomposed) and not _LACKS_BREATHING.match(decomposed))
 
 
+@lru_cache(maxsize=50_000)
+def _is_misfiled(lemma: str, form: str) -> bool:
+    return lemma in headwords.UNRELIABLE or any(
+        lemmas.search(lemma) and forms.search(form) for lemmas, forms in headwords.MISFILED
+    )
+
+
 def _fits_form(word: Word) -> bool:
     form = letters(word.form)
-    is_misfiled = any(lemma.search(word.lemma) and forms.search(form) for lemma, forms in headwords.MISFILED)
-    if is_misfiled or word.lemma in headwords.UNRELIABLE:
+    if _is_misfiled(word.lemma, form) or (word.form, word.next_token.form) == ("ὅ", "τι"):
         return False
     if word.lemma == "τίς" and form in ("τισ", "τι") and word.position:
         # An enclitic after it gives the indefinite the same accent.
-        return not headwords.ENCLITICS.fullmatch(letters(word.sentence[word.position + 1].form))
+        return not headwords.ENCLITICS.fullmatch(letters(word.next_token.form))
+    if word.kind in ("noun", "adjective"):
+        return not word.lemma.endswith(("ω", "μαι"))
     return not word.is_verb or bool(_VERB_ENDING.search(letters(word.lemma)))
 
 
@@ -103,13 +183,14 @@ def _other_nominatives(adjective: Word) -> Iterator[str]:
         yield f"{adjective.lemma[:-1]}ν"  # τὸ ναυτικόν has an entry of its own
 
 
-def _spellings(lemma: str, word: Word) -> list[str]:
+@lru_cache(maxsize=50_000)
+def _spellings(lemma: str, form: str) -> list[str]:
     spellings = [lemma]
-    if not word.is_name and ("σσ" in lemma or "ττ" in lemma):
-        spellings = [lemma.replace("σσ", "ττ"), lemma.replace("ττ", "σσ")][:: -1 if "σσ" in word.form else 1]
+    if not lemma[0].isupper() and "σσ" in lemma:
+        spellings = [_DOUBLE_SIGMA.sub("ττ", lemma), lemma][:: -1 if "σσ" in form else 1]
     for usual, other in headwords.SPELLINGS:
         spellings += [spelling.replace(usual, other) for spelling in spellings]
     for usual, other in ("σ", "ξ"), ("εἰσ", "ἐσ"):
-        if word.form.startswith(other):
+        if form.startswith(other):
             spellings += [other + spelling.removeprefix(usual) for spelling in spellings if spelling.startswith(usual)]
     return spellings

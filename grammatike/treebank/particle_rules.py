@@ -3,78 +3,94 @@
 from collections.abc import Callable
 
 from . import lexicon
-from .rejection import Reason, require
-from .word import Link, Word
+from .rejection import sure
+from .word import NOTHING, Link, Word
 
 
 def particle(word: Word) -> Link | None:
-    require(word.lemma not in lexicon.UNPLACED_PARTICLES | lexicon.CONJUNCTIONS, Reason.PARTICLE)
+    sure(word.lemma not in lexicon.UNPLACED_PARTICLES | lexicon.CONJUNCTIONS)
     if word.lemma in _RULE_OF_PARTICLE:
-        require(not word.children, Reason.PARTICLE)
+        sure(not word.children)
     return _RULE_OF_PARTICLE.get(word.lemma, adverb)(word)
 
 
 def adverb(word: Word) -> Link:
     head = word.governor
-    require(word.role in ("ADV", "AuxZ", "OBJ", "PNOM") and word.lemma not in lexicon.COORDINATORS, Reason.PARTICLE)
-    modifies_next = head.kind in ("adjective", "adverb") and word.after is head
-    require(head.is_verb or (modifies_next and head.lemma not in _RULE_OF_PARTICLE), Reason.PARTICLE)
+    sure(word.role in ("ADV", "AuxZ", "OBJ", "PNOM") or word.lemma in lexicon.SENTENCE_ADVERBS)
+    sure(word.lemma not in lexicon.COORDINATORS)
+    is_beside = head.kind in ("adjective", "adverb") and head in (word.after, word.before)
+    sure(head.is_verb or (is_beside and head.lemma not in _RULE_OF_PARTICLE))
     return Link("adverbial", head)
 
 
-def _unattached(word: Word) -> None:
-    require(word.position, Reason.PARTICLE)
-
-
 def _sentence_connector(word: Word) -> Link:
+    if word.in_parenthesis:
+        sure(word.lemma == "γάρ" and word.governor.kind == "finite" and word.governor.in_parenthesis)
+        return Link("sentence connector", word.governor)
     opens = word.follows_first_word if word.lemma in lexicon.POSTPOSITIVES else word.position == 0
+    if word.lemma in ("γάρ", "οὖν", "τοίνυν"):  # which join nothing within a sentence, however late they stand
+        opens |= word.governor.role == "PRED" and not word.governor.head and not word.governor.is_later_conjunct
     later = {other.lemma for other in word.sentence[word.position + 1 :]}
-    require(opens and not later & lexicon.ANSWERS.get(word.lemma, frozenset()), Reason.PARTICLE)
-    return Link("sentence connector", next(verb for verb in word.sentence if verb.role == "PRED" and not verb.head))
+    sure(opens and not later & lexicon.ANSWERS.get(word.lemma, frozenset()))
+    above = [word, *word.ancestors()]
+    first = next((verb for verb in word.sentence if verb.role == "PRED" and not verb.in_parenthesis), NOTHING)
+    # It may hang on an omitted verb, or within a quotation.
+    is_certain = first.kind == "finite" and not first.head and not first.doubtful and not first.is_later_conjunct
+    is_certain &= all(other in (first, *first.conjuncts) for other in above if other.kind in ("finite", "ellipsis"))
+    return Link("sentence connector", first if is_certain else NOTHING)
 
 
 def _kai(word: Word) -> Link:
     if word.position == 0:
-        is_also = word.sentence[1].lemma == "γάρ" or any(other.lemma == "δέ" for other in word.sentence[1:3])
-        require(word.role == "AuxY" and word.governor.role == "PRED" and not is_also, Reason.PARTICLE)
+        # In καὶ γάρ and καὶ ... δέ it means "also", unless the δέ answers a μέν.
+        pair = next((other.lemma for other in word.sentence if other.lemma in ("μέν", "δέ")), "")
+        is_also = word.next_token.lemma == "γάρ" or pair == "δέ"
+        sure(word.role == "AuxY" and word.governor.role == "PRED" and not is_also)
         return _sentence_connector(word)
-    require(word.role == "AuxZ", Reason.PARTICLE)
+    sure(word.role == "AuxZ")
+    previous = word.sentence[word.position - 1]
+    if previous.lemma in ("δέ", "γάρ", "ἀλλά") and not word.after.conjuncts:  # then it cannot be "and"
+        return Link("adverbial", word.governor if _is_before_head(word) else NOTHING)
     return _focus(word)
 
 
 def _focus(word: Word) -> Link:
-    """καί "also" and οὐδέ are certain only just before the word that they hang on, or before its article."""
-    head = word.governor
-    following = word.after.after if word.after in head.articles else word.after
-    require(word.position and following is head and head.role not in ("AuxP", "AuxC", "ATR"), Reason.PARTICLE)
-    return Link("adverbial", head)
+    sure(_is_before_head(word))
+    return Link("adverbial", word.governor)
+
+
+def _is_before_head(word: Word) -> bool:
+    """καί "also" and οὐδέ are certain only just before the word that they hang on, or before its noun phrase."""
+    head, following = word.governor, word.after
+    is_noun = head.is_nominal and head.governor.role != "AuxP"
+    if following in head.articles or (is_noun and following.head is head and following.role == "ATR"):
+        following = head
+    return word.position > 0 and following is head and head.role not in ("AuxP", "AuxC", "ATR")
 
 
 def _negative(word: Word) -> Link:
-    head = word.governor
-    require(word.role in ("AuxZ", "ADV"), Reason.PARTICLE)
+    head, following = word.governor, word.after
+    sure(word.role in ("AuxZ", "ADV"))
     if not head.is_verb:
-        return _focus(word)
-    require(word.position < head.position and (word.after is head or not word.after.is_verb), Reason.PARTICLE)
-    # Before another word it may deny that word alone: οὐχ ἱκανῶς, οὐ πολλοί, οὐ λόγῳ ἀλλ’ ἔργῳ.
-    may_be_denied = word.after.conjuncts or word.after.lemma in lexicon.DENIABLE or word.after.form.endswith("ως")
-    require(word.after is head or not may_be_denied, Reason.PARTICLE)
-    return Link("adverbial", head)
+        is_certain = _is_before_head(word) or (following is head and head.lemma in lexicon.DENIABLE)
+    else:  # before another word it may deny that word alone: οὐχ ἱκανῶς, οὐ πολλοί, οὐ λόγῳ ἀλλ’ ἔργῳ
+        may_be_denied = following.conjuncts or following.lemma in lexicon.DENIABLE or following.form.endswith("ως")
+        is_certain = following is head or (word.position < head.position and not (may_be_denied or following.is_verb))
+    return Link("adverbial", head if is_certain else NOTHING)
 
 
 def _modal(word: Word) -> Link:
     verb = word.governor
-    require(verb.is_verb, Reason.PARTICLE)
+    sure(verb.is_verb)
     return Link("modal particle", verb)
 
 
 def _address(word: Word) -> Link:
-    require(word.governor.role == "ExD" and word.governor.is_nominal, Reason.PARTICLE)
+    sure(word.governor.role == "ExD" and word.governor.is_nominal)
     return Link("exclamation", word.governor)
 
 
 _RULE_OF_PARTICLE: dict[str, Callable[[Word], Link | None]] = {
-    **dict.fromkeys(lexicon.UNATTACHED, _unattached),
     **dict.fromkeys(lexicon.SENTENCE_CONNECTORS, _sentence_connector),
     "καί": _kai,
     "οὐ": _negative,

@@ -1,11 +1,12 @@
 """The relation and syntactic type of a verb, and the relation of the word that opens its clause."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from . import lexicon
 from .nominal_rules import in_attributive_position, is_absolute, nominal
-from .rejection import Reason, Rejected, require
-from .word import Link, Word
+from .rejection import Doubt, sure
+from .word import NOTHING, OPEN_LINK, Link, Word
 
 
 class Use(NamedTuple):
@@ -14,68 +15,82 @@ class Use(NamedTuple):
 
 
 def finite(verb: Word) -> Use:
-    if verb.lemma == "φημί":  # without an infinitive, it frames a quotation
-        require(any(child.kind == "infinitive" for child in verb.children), Reason.SPEECH)
     if not verb.head:
+        sure(verb.role == "PRED")
+        others = [other for other in verb.sentence if other.role == "PRED" and other.is_verb and other is not verb]
+        if verb.in_parenthesis:
+            sure(not verb.conjuncts and not all(other.in_parenthesis for other in others))
+            return Use(Link("aside", NOTHING), "aside")
+        # Of two main verbs that are not joined, one may be an aside.
+        sure(all(other in verb.conjuncts or other.in_parenthesis for other in others))
         return Use(Link("unit verb", None), "independent")
-    require(verb.role not in ("PRED", "ExD"), Reason.SPEECH)
-    opener = verb.head if verb.head.role == "AuxC" else opening_word(verb)
-    if not opener:
-        is_relative = any(word.lemma in lexicon.RELATIVE_WORDS for word in verb.phrase)
-        raise Rejected(Reason.RELATIVE if is_relative else Reason.SPEECH)
-    # A word of another clause in the midst of this one is more often a slip than a hyperbaton.
-    clause = (verb.head if opener is verb.head else verb).phrase
-    inside = [word for word in verb.sentence[clause[0].position : clause[-1].position] if word.is_content]
-    strangers = [word for word in inside if word not in clause and word.role != "CONNECTOR"]
-    require(all("ExD" in (word.role, word.governor.role) for word in strangers), Reason.CLAUSE)
-    return Use(Link("unit verb", opener), "dependent")
+    sure(verb.role not in ("PRED", "ExD"))
+    if verb.head.role == "AuxC":
+        sure(verb.head.lemma not in lexicon.COORDINATORS and verb.head.position < verb.position)
+        sure(verb.head.head)
+        return Use(Link("unit verb", verb.head), "dependent")
+    first = opening_word(verb) or (opening_word(verb.conjuncts[0]) if verb.conjuncts else None)
+    if first:
+        return Use(Link("unit verb", first), "dependent")
+    sure(verb.role == "OBJ" and verb.head.lemma == "φημί")
+    sure(not any(word.lemma in lexicon.RELATIVE_WORDS for word in verb.children))
+    return Use(Link("direct quote", verb.head), "direct quote")
 
 
 def opening_word(verb: Word) -> Word | None:
-    """The relative pronoun or interrogative that opens the clause of a finite verb."""
-    if verb.kind != "finite" or not verb.head or verb.head.role == "AuxC":
+    """The relative or interrogative that opens the clause of a finite verb."""
+    if verb.kind != "finite" or not verb.head or verb.head.role == "AuxC" or verb.role in ("PRED", "ExD"):
         return None
     first = verb.phrase[0]
-    if verb.role == "ATR":
-        pronoun = first.after if first.kind == "preposition" else first
-        is_own = next((word for word in pronoun.ancestors() if word.kind == "finite"), None) is verb
-        return pronoun if is_own and pronoun.lemma in lexicon.RELATIVE_PRONOUNS else None
-    is_asked = verb.role == "OBJ" and verb.head.lemma in lexicon.ASKING and verb.head.position < first.position
-    return first if is_asked and first.lemma in lexicon.INTERROGATIVES and first.governor.is_verb else None
+    word = first.after if first.kind == "preposition" else first
+    if word.is_verb or next((above for above in word.ancestors() if above.kind == "finite"), None) is not verb:
+        return None
+    if word.lemma in lexicon.RELATIVE_WORDS:
+        return word
+    is_asked = _is_asked(verb, word) and word.lemma in lexicon.INTERROGATIVES
+    # After a stop or a comma, or before a question mark, the question may be direct.
+    is_direct = verb.sentence[-1].form == ";" or verb.sentence[first.position - 1].kind == "punctuation"
+    return word if is_asked and not is_direct else None
 
 
-def relative_pronoun(pronoun: Word, verb: Word) -> list[Link]:
+def _is_asked(verb: Word, opener: Word) -> bool:
+    return verb.role == "OBJ" and verb.governor.lemma in lexicon.ASKING and verb.governor.position < opener.position
+
+
+def opener(word: Word, verb: Word) -> list[Link]:
+    sure(verb.is_placed and not word.doubtful)
+    return _relative_pronoun(word, verb) if verb.role == "ATR" else _interrogative(word, verb)
+
+
+def _relative_pronoun(pronoun: Word, verb: Word) -> list[Link]:
     antecedent = verb.governor
-    require(antecedent.is_nominal and antecedent.position < pronoun.position, Reason.RELATIVE)
-    require(pronoun.matches(antecedent) and not pronoun.children and not antecedent.conjuncts, Reason.RELATIVE)
-    role = nominal(pronoun)
-    may_be_attracted = role.label in ("genitive", "dative") and pronoun.case == antecedent.case
-    require(not may_be_attracted and role.label not in ("attributive", "genitive absolute"), Reason.RELATIVE)
+    sure(pronoun.lemma in lexicon.RELATIVE_PRONOUNS and antecedent.is_nominal)
+    sure(antecedent.position < pronoun.position or antecedent.lemma in lexicon.DEMONSTRATIVES)
+    sure(pronoun.matches(antecedent) and antecedent not in antecedent.conjuncts[:-1])
+    role = OPEN_LINK
+    with suppress(Doubt):
+        sure(pronoun.is_placed)
+        link = nominal(pronoun)
+        may_be_attracted = link.label in ("genitive", "dative") and pronoun.case == antecedent.case
+        sure(not may_be_attracted and link.label not in ("attributive", "genitive absolute"))
+        role = link
     return [Link("relative pronoun", antecedent), role]
 
 
-def interrogative(word: Word, verb: Word) -> list[Link]:
+def _interrogative(word: Word, verb: Word) -> list[Link]:
+    sure(_is_asked(verb, word) and word.lemma in lexicon.INTERROGATIVES and word.governor.is_verb)
     # As a predicate it would have no relation to show that its verb is linking.
-    require(word.role in ("SBJ", "OBJ", "ADV"), Reason.CLAUSE)
-    require(all(child.case == "genitive" for child in word.children), Reason.CLAUSE)
-    require(word.sentence[-1].form != ";" or word.lemma.startswith("ὅ"), Reason.SPEECH)
+    sure(word.role in ("SBJ", "OBJ", "ADV") and all(child.case == "genitive" for child in word.children))
     return [Link("subordinating conjunction", verb.governor)]
 
 
 def conjunction(word: Word) -> Link:
     head = word.governor
-    verbs = [child for child in word.children if child.role not in ("AuxY", "AuxZ")]
-    require(word.lemma in lexicon.CONJUNCTIONS and head.is_verb and verbs, Reason.CLAUSE)
-    require(verbs == (verbs[0].conjuncts or verbs[:1]) and all(verb.kind == "finite" for verb in verbs), Reason.CLAUSE)
-    require(word.position < verbs[0].position, Reason.CLAUSE)
-    is_statement = word.lemma in ("ὅτι", "ὡς")
-    follows_report = head.lemma in lexicon.REPORTING and head.position < word.position
-    allowed = {
-        "ADV": not (follows_report and word.lemma in ("ὅτι", "ὡς", "εἰ", "ὅπως")),
-        "OBJ": is_statement or (word.lemma == "εἰ" and head.lemma in lexicon.ASKING),
-        "SBJ": is_statement and bool(head.dependents("PNOM") or head.voice != "a"),
-    }
-    require(allowed.get(verbs[0].role), Reason.CLAUSE)
+    verbs = [child for child in word.children if child.is_verb or child.may_be_verb]
+    sure(word.lemma in lexicon.CONJUNCTIONS and head.is_verb and verbs)
+    sure(verbs == (verbs[0].conjuncts or verbs[:1]) and any(verb.kind == "finite" for verb in verbs))
+    sure(word.position < verbs[0].position)
+    sure(verbs[0].role in ("ADV", "OBJ", "SBJ"))
     return Link("subordinating conjunction", head)
 
 
@@ -83,72 +98,85 @@ def infinitive(word: Word) -> Use:
     head = word.governor
     if word.articles:
         return Use(nominal(word))
-    require(head.role != "AuxC", Reason.CLAUSE)
-    require(head.is_verb and word.role in ("OBJ", "SBJ"), Reason.INFINITIVE)
+    sure(head.role != "AuxC")
+    sure(head.is_verb and word.role in ("OBJ", "SBJ"))
     if head.lemma in lexicon.SAYING and word.role == "OBJ":
         return Use(Link("indirect statement", head), "indirect statement")
     if head.lemma in lexicon.COMPLETED_BY_INFINITIVE:
+        sure(head.lemma != "πείθω" or head.voice == "a")  # "be convinced that"
         return Use(Link("complementary infinitive", head))
     has_predicate = any(child.is_nominal and child.lemma != "οἷος" for child in head.dependents("PNOM"))
-    require(word.role == "SBJ" and head.lemma == "εἰμί" and has_predicate, Reason.INFINITIVE)
+    sure(word.role == "SBJ" and head.lemma == "εἰμί" and has_predicate)
     return Use(Link("subject", head))
 
 
 def participle(word: Word) -> Use:
     head = word.governor
     if word.role == "AuxV":
-        require(head.lemma == "εἰμί" and head.kind == "finite" and word.tense == "r", Reason.PARTICIPLE)
+        sure(head.lemma == "εἰμί" and head.kind == "finite" and word.tense == "r")
         return Use(Link("auxiliary", head))
     if word.role == "ATR" and word.agrees_with(head):
         return _participle_on_noun(word, head)
     if word.articles:
         return Use(nominal(word), "attributive")
-    require(head.is_verb and word.case, Reason.PARTICIPLE)
+    sure(head.is_verb and word.case)
+    if word.role == "ADV" and word.case == "nominative" and head.lemma in ("τυγχάνω", "διατελέω"):
+        sure(len([child for child in head.children if child.kind == "participle"]) == 1 and not head.dependents("OBJ"))
+        return Use(None)
     if word.role == "ADV":
-        return Use(Link("circumstantial participle", _agreeing_noun(word) or head), "circumstantial")
+        if not is_absolute(word):
+            _require_circumstantial(word, head)
+        noun = NOTHING
+        with suppress(Doubt):
+            noun = _agreeing_noun(word) or head
+        return Use(Link("circumstantial participle", noun), "circumstantial")
     if word.role in ("PNOM", "OBJ") and head.lemma in lexicon.COMPLETED_BY_PARTICIPLE:
-        require(word.case == (head.case or "nominative"), Reason.PARTICIPLE)
+        sure(word.case == (head.case or "nominative"))
         return Use(None)
     is_perceived = word.role == "OBJ" and head.lemma in lexicon.PERCEIVING and word.case == "accusative"
-    require(is_perceived and word.dependents("SBJ"), Reason.PARTICIPLE)
+    sure(is_perceived and word.dependents("SBJ"))
     return Use(Link("indirect statement", head), "indirect statement")
 
 
 def _participle_on_noun(word: Word, noun: Word) -> Use:
     if in_attributive_position(word):
-        require(noun.kind == "noun" or noun.articles, Reason.PARTICIPLE)
+        sure(noun.kind == "noun" or noun.articles)
         return Use(Link("attributive participle", noun), "attributive")
     is_definite = noun.articles or noun.is_name or noun.kind in ("pronoun", "article")
     # After ὁ ... noun, a participle is still attributive if another modifier stands between them.
     is_enclosed = noun.articles and noun.articles[0].after is not noun and word.position > noun.position
-    require(is_definite and not is_enclosed and not noun.conjuncts, Reason.PARTICIPLE)
+    sure(is_definite and not is_enclosed and not noun.conjuncts)
     _require_circumstantial(word, noun.governor)
     return Use(Link("circumstantial participle", noun), "circumstantial")
 
 
 def _require_circumstantial(word: Word, verb: Word) -> None:
     ambiguous = lexicon.AMBIGUOUS_WITH_PARTICIPLE if word.case == "nominative" else lexicon.FINDING
-    require(verb.lemma not in ambiguous, Reason.PARTICIPLE)
+    sure(verb.lemma not in ambiguous)
 
 
 def _agreeing_noun(word: Word) -> Word | None:
     """The noun of a circumstantial participle, which the treebank hangs on the verb; None if none is expressed."""
     if is_absolute(word):
+        sure(word.dependents("SBJ")[0].is_nominal)
         return word.dependents("SBJ")[0]
     verb = word.governor
-    _require_circumstantial(word, verb)
     if word.case != "nominative":
         nouns = [noun for noun in verb.children if noun.is_nominal and noun.agrees_with(word)]
-        require(len(nouns) == 1 and word.case != "genitive", Reason.PARTICIPLE)
+        sure(len(nouns) == 1 and word.case != "genitive")
         return nouns[0]
-    clause = next(above for above in word.ancestors() if above.kind == "finite")
-    shared = [noun for first in clause.conjuncts[:1] for noun in first.dependents("SBJ") if noun.shared]
+    clause = next((above for above in word.ancestors() if above.kind in ("finite", "ellipsis")), NOTHING)
+    sure(clause.kind == "finite")
+    shared = [noun for noun in clause.shares if noun.role == "SBJ"]
     if subjects := clause.dependents("SBJ") or shared:
         is_of_all = word.number == "p" and len(subjects) > 1
-        require(is_of_all or (len(subjects) == 1 and subjects[0].agrees_with(word)), Reason.PARTICIPLE)
+        sure(is_of_all or (len(subjects) == 1 and subjects[0].agrees_with(word)))
+        sure(subjects[0].is_nominal or subjects[0].kind == "article")
         return subjects[0]
     # The subject of another clause could fairly be called its noun.
     others = [other for other in word.sentence if other.role == "SBJ" and other.case == "nominative"]
-    require(not any(other.matches(word) or other.conjuncts for other in others), Reason.PARTICIPLE)
-    require(verb is clause and word.number == verb.number, Reason.PARTICIPLE)
+    others = [other for other in others if other.position < word.position or other.governor in word.ancestors()]
+    others = [other for other in others if other.governor.person in (clause.person, "")]
+    sure(not any(other.matches(word) or other.conjuncts for other in others))
+    sure(verb is clause and word.number == verb.number)
     return None

@@ -1,14 +1,16 @@
 """A word of a tree, and what the rules ask about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from grammatike.scheme import OPEN
 
 from . import lexicon
 
 PARTS_OF_SPEECH = {
     "n": "noun", "a": "adjective", "m": "adjective", "p": "pronoun", "l": "article", "r": "preposition",
-    "d": "adverb", "g": "adverb", "c": "adverb", "i": "interjection", "e": "interjection", "u": "punctuation",
+    "d": "adverb", "g": "adverb", "c": "adverb", "b": "adverb", "i": "interjection", "e": "interjection",
 }  # fmt: skip
 MOODS = dict.fromkeys("isom", "finite") | {"n": "infinitive", "p": "participle"}
 CASES = {"n": "nominative", "g": "genitive", "d": "dative", "a": "accusative", "v": "vocative"}
@@ -18,22 +20,25 @@ CASES = {"n": "nominative", "g": "genitive", "d": "dative", "a": "accusative", "
 class Word:
     form: str
     lemma: str
-    kind: str  # a value of PARTS_OF_SPEECH or MOODS
+    kind: str  # a value of PARTS_OF_SPEECH or MOODS, or punctuation, enclitic, ellipsis or unknown
     role: str  # the treebank's label, without _CO and _AP
     suffixes: list[str]
-    person: str  # this and the next four are letters of the postag, or empty
-    number: str
-    tense: str
-    voice: str
-    gender: str
-    case: str  # a value of CASES, or empty
+    person: str = ""  # this and the next four are letters of the postag, or empty
+    number: str = ""
+    tense: str = ""
+    voice: str = ""
+    gender: str = ""
+    case: str = ""  # a value of CASES, or empty
+    doubtful: bool = False  # its relation is open, whatever the rules say
+    may_be_verb: bool = False  # of an ellipsis or an untagged word
+    is_token: bool = False
     position: int = 0
     sentence: list["Word"] = field(default_factory=list)
     head: "Word | None" = None
     children: list["Word"] = field(default_factory=list)
     conjuncts: list["Word"] = field(default_factory=list)  # all that are joined with it, itself included
     joins: list["Link"] = field(default_factory=list)  # of a connecting word
-    shared: bool = False  # depends on every conjunct, and hangs on the first
+    shares: list["Word"] = field(default_factory=list)  # depend on it too, but hang on an earlier conjunct
 
     def hang_on(self, head: "Word | None") -> None:
         if self.head:
@@ -49,6 +54,18 @@ class Word:
         return self.head or NOTHING
 
     @property
+    def is_placed(self) -> bool:
+        """Whether the tree gives the rules something to go on."""
+        head = self.governor
+        is_word = head.is_token and head.kind not in ("punctuation", "unknown")
+        return not self.doubtful and (not self.head or (is_word and head.role not in ("COORD", "APOS", "CONNECTOR")))
+
+    @property
+    def in_parenthesis(self) -> bool:
+        brackets = [word.form for word in self.sentence[: self.position] if word.form in ("(", ")", "—")]
+        return brackets[-1:] == ["("] or brackets.count("—") % 2 == 1
+
+    @property
     def main_verb(self) -> "Word":
         """The participle, if this is the εἰμί of a compound perfect."""
         return next(iter(self.dependents("AuxV")), self)
@@ -59,7 +76,8 @@ class Word:
 
     @property
     def is_nominal(self) -> bool:
-        return self.kind in ("noun", "adjective", "pronoun") or (self.is_verb and bool(self.articles))
+        is_made_a_noun = self.kind in ("infinitive", "participle") and bool(self.articles)
+        return self.kind in ("noun", "adjective", "pronoun") or is_made_a_noun
 
     @property
     def is_name(self) -> bool:
@@ -67,7 +85,7 @@ class Word:
 
     @property
     def is_later_conjunct(self) -> bool:
-        return self in self.conjuncts[1:]
+        return bool(self.conjuncts) and self is not self.conjuncts[0]
 
     @property
     def articles(self) -> list["Word"]:
@@ -76,12 +94,16 @@ class Word:
     @property
     def before(self) -> "Word":
         """The word before, passing over postpositives."""
-        return _first_content_word(self.sentence[: self.position][::-1])
+        return _first_content_word(self.sentence[index] for index in range(self.position - 1, -1, -1))
 
     @property
     def after(self) -> "Word":
         """The word after, passing over postpositives."""
-        return _first_content_word(self.sentence[self.position + 1 :])
+        return _first_content_word(self.sentence[index] for index in range(self.position + 1, len(self.sentence)))
+
+    @property
+    def next_token(self) -> "Word":
+        return self.sentence[self.position + 1] if self.position + 1 < len(self.sentence) else NOTHING
 
     @property
     def follows_first_word(self) -> bool:
@@ -99,12 +121,15 @@ class Word:
     @property
     def phrase(self) -> list["Word"]:
         """This word and all below it, in order, without postpositives."""
-        below = [word for word in self.sentence if word is self or self in word.ancestors()]
-        return [word for word in below if word is self or word.is_content]
+        below = [self]
+        for word in below:
+            below += word.children
+        words = [word for word in below if word is self or (word.is_content and word.is_token)]
+        return sorted(words, key=lambda word: word.position)
 
     @property
     def is_content(self) -> bool:
-        return self.kind != "punctuation" and self.lemma not in lexicon.POSTPOSITIVES
+        return self.kind not in ("punctuation", "enclitic") and self.lemma not in lexicon.POSTPOSITIVES
 
     def ancestors(self) -> Iterator["Word"]:
         word = self.head
@@ -128,11 +153,12 @@ class Word:
 
 class Link(NamedTuple):
     label: str
-    target: Word | None  # None is the root
+    target: Word | None  # None is the root; one that is no token, such as NOTHING, leaves the head open
 
 
-NOTHING = Word("", "", "", "", [], "", "", "", "", "", "")
+NOTHING = Word("", "", "", "", [])
+OPEN_LINK = Link(OPEN, NOTHING)
 
 
-def _first_content_word(words: list[Word]) -> Word:
+def _first_content_word(words: Iterable[Word]) -> Word:
     return next((word for word in words if word.is_content), NOTHING)

@@ -34,14 +34,18 @@ class Node(NamedTuple):
 class Sentence(NamedTuple):
     id: str
     nodes: list[Node]
+    is_machine_parsed: bool
 
 
 def find_files(path: Path) -> list[tuple[str, Path]]:
     """Each file to read, after the name that its slugs begin with."""
     try:
         if not path.is_dir():
+            _refuse_conllu(path, [path])
             return [(path.stem, path)]
-        files = sorted(_xml_files(path))
+        files = sorted(_files(path, ".xml"))
+        if not files:
+            _refuse_conllu(path, _files(path, ".conllu"))
         size = sum(file.stat().st_size for file in files)
     except OSError as error:
         raise InputError(
@@ -54,14 +58,19 @@ def find_files(path: Path) -> list[tuple[str, Path]]:
     return [(file.relative_to(path).with_suffix("").as_posix(), file) for file in files]
 
 
-def _xml_files(folder: Path) -> list[Path]:
+def _refuse_conllu(path: Path, files: list[Path]) -> None:
+    if any(file.suffix.lower() == ".conllu" for file in files):
+        raise InputError(f"{path} is CoNLL-U, whose Universal Dependencies scheme cannot be converted. {_EXPORT}")
+
+
+def _files(folder: Path, suffix: str) -> list[Path]:
     def fail(error: OSError) -> NoReturn:
         raise error
 
     files = []
     for parent, folders, names in os.walk(folder, onerror=fail):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        files += [Path(parent, name) for name in names if name.lower().endswith(".xml") and not name.startswith(".")]
+        files += [Path(parent, name) for name in names if name.lower().endswith(suffix) and not name.startswith(".")]
     return [file for file in files if file.is_file()]
 
 
@@ -75,7 +84,8 @@ class _Collector(ContentHandler):
         tag = name.rpartition(":")[2]
         if tag == "sentence":
             self.in_sentence = True
-            self.sentences.append(Sentence(attrs.get("id", "").strip() or str(len(self.sentences) + 1), []))
+            name = attrs.get("id", "").strip() or str(len(self.sentences) + 1)
+            self.sentences.append(Sentence(name, [], attrs.get("analysis") == "auto"))
         elif tag == "word" and self.in_sentence:
             self.sentences[-1].nodes.append(Node(*[attrs.get(key, "").strip() for key in Node._fields]))
 
