@@ -1,20 +1,19 @@
 """Per-sentence facts as one table, and the summaries that are drawn from it."""
 
-from collections import Counter
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from grammatike.bakeoff.results.spreadsheet import as_text, encode_csv
-from grammatike.bakeoff.results.standings import Board, Standing
+from grammatike.bakeoff.results.standings import Board
 
 _SCORES = ("score", "field_score", "relation_score", "vu_score")
 _COSTS = ("seconds", "prompt_tokens", "output_tokens")
 _ROW = ["label", "provider", "stage"]
 _COLUMNS = [*_ROW, "model", "slug", "construction", "passage", "outcome", *_SCORES, "mistakes", *_COSTS, "fingerprint"]
-_CONFUSABLE = ("relation", "syntactic_type", "semantic_type", "tokentype")
-CONFUSIONS_SHOWN = 12
+_SHADE_LIMITS = (1, 0.95, 0.85, 0.7, 0.5)  # closer near the top, where the choice is made
 
 
 def sentence_table(board: Board) -> pd.DataFrame:
@@ -49,12 +48,22 @@ def cost_of_a_sentence(table: pd.DataFrame) -> dict[Any, Any]:
     return table.groupby(_ROW)[list(_COSTS)].mean().astype("Float64").to_dict("index")
 
 
-def confusions(standings: Sequence[Standing]) -> list[tuple[tuple[str, str | None, str | None], int]]:
-    """The commonest (aspect, gold label, given label), with their counts."""
-    return Counter(
-        (mistake.aspect.replace("_", " "), mistake.expected, mistake.given)
-        for standing in standings
-        for result in standing.record.examples
-        for mistake in result.mistakes
-        if mistake.aspect in _CONFUSABLE
-    ).most_common(CONFUSIONS_SHOWN)
+def shade(score: float) -> int:
+    return sum(round(score, 2) < limit for limit in _SHADE_LIMITS)
+
+
+class CostAxis:
+    """Costs differ a thousandfold, so the scale is of powers of ten, with a place of its own for nothing."""
+
+    def __init__(self, costs: Sequence[float]) -> None:
+        powers = [math.log10(cost) for cost in costs if cost > 0] or [0]
+        self._low = math.floor(min(powers))
+        self._high = max(self._low + 1, math.ceil(max(powers)))
+        self._start = 0.15 if 0 in costs else 0
+        self.ticks = [0.0] * (0 in costs) + [10.0**power for power in range(self._low, self._high + 1)]
+
+    def place(self, cost: float) -> float:
+        """From 0 to 1."""
+        if cost <= 0:
+            return 0
+        return self._start + (1 - self._start) * (math.log10(cost) - self._low) / (self._high - self._low)

@@ -4,65 +4,55 @@ import difflib
 from collections import defaultdict
 from datetime import datetime
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from grammatike.bakeoff.results.records import ExampleResult, RunRecord
+from grammatike.bakeoff.results.records import RunRecord
 from grammatike.bakeoff.results.standings import Board, Leaderboard, Standing
 from grammatike.bakeoff.results.store import Store, write_atomically
 from grammatike.bakeoff.roster import STAGES
-from grammatike.bakeoff.show import verdicts
-from grammatike.bakeoff.show.console import harmless
-from grammatike.bakeoff.show.summary import form_notes, optimizer_notes
+from grammatike.bakeoff.show import summary, verdicts
+from grammatike.bakeoff.show.headline import COMMAND, headline
 
-from . import figures
-from .word_by_word import word_by_word
+from . import accuracy, figures
+from .document import Document
+from .sentences import Sentences
 
-# Past this many analyses in all, each row shows only its worst, so that the page stays quick to open.
-ANALYSES_SHOWN = 2000
+# Ten models and the teacher on 500 sentences. Past that, each row keeps only its worst, so that the page opens quickly.
+ANALYSES_SHOWN = 5500
 FEWEST_PER_ROW = 10
-REPLY_CHARACTERS_SHOWN = 6000
 
-_TEMPLATES = Environment(
-    loader=PackageLoader(__package__, "."),
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=StrictUndefined,
-)
-_TEMPLATES.filters["harmless"] = harmless
-_PAGE, _SENTENCE_MACROS = map(_TEMPLATES.get_template, ("report.html", "sentences.html"))
+_PAGE = Document("report.html", "sentences.js")
 
 
 def write_report(store: Store, leaderboard: Leaderboard) -> None:
     tables = [figures.sentence_table(board) for board in leaderboard.boards]
     rows = sum(len(board.standings) for board in leaderboard.boards)
-    per_row = max(FEWEST_PER_ROW, ANALYSES_SHOWN // max(1, rows))
+    all_fit = sum(map(len, tables)) <= ANALYSES_SHOWN
+    per_row = ANALYSES_SHOWN if all_fit else max(FEWEST_PER_ROW, ANALYSES_SHOWN // rows)
     sections = [
         {
             "board": board,
             "models": _by_model(board),
-            "gold": {example.slug: example for example in board.gold},
-            "constructions": board.standings[0].record.by_construction(),
+            "columns": sorted(verdicts.columns(board), key=lambda column: column.title != "against the teacher"),
+            "constructions": [accuracy.by_construction(standing.record) for standing in board.standings],
             "costs": figures.cost_of_a_sentence(table),
+            "sentences": Sentences(board, per_row),
         }
         for board, table in zip(leaderboard.boards, tables, strict=True)
     ]
     page = _PAGE.render(
-        sentence_macros=_SENTENCE_MACROS,
+        title=f"Model bakeoff: {store.csv_path.name}",
+        today=datetime.now().strftime("%d %B %Y").lstrip("0"),
+        headline=[(line, line.startswith(COMMAND)) for line in headline(leaderboard, store)],
         leaderboard=leaderboard,
         sections=sections,
         store=store,
-        today=datetime.now().strftime("%d %B %Y").lstrip("0"),
-        reply_limit=REPLY_CHARACTERS_SHOWN,
-        shown=lambda record: _worst_first(record)[:per_row],
-        confusions=figures.confusions,
-        word_by_word=word_by_word,
+        per_row=per_row,
         instruction_changes=_instruction_changes,
-        optimizer_notes=optimizer_notes,
-        form_notes=form_notes,
+        accuracy=accuracy,
+        figures=figures,
+        summary=summary,
         verdicts=verdicts,
     )
-    write_atomically(store.report_path, page.encode(errors="replace"))
+    write_atomically(store.report_path, page)
     write_atomically(store.sentences_path, figures.sentences_csv(tables))
 
 
@@ -72,10 +62,6 @@ def _by_model(board: Board) -> list[list[Standing]]:
     for standing in board.standings:
         models[standing.label, standing.provider].append(standing)
     return [sorted(stages, key=lambda standing: STAGES.index(standing.stage)) for stages in models.values()]
-
-
-def _worst_first(record: RunRecord) -> list[ExampleResult]:
-    return sorted(record.examples, key=lambda result: result.score)
 
 
 def _instruction_changes(record: RunRecord) -> list[str]:

@@ -1,0 +1,99 @@
+"""Where a row falls short. Counted from the metric's own mistakes, and only in replies that could be read."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from statistics import fmean
+from typing import NamedTuple
+
+from grammatike.bakeoff.results.records import ExampleResult, RunRecord
+from grammatike.bakeoff.results.standings import Standing
+from grammatike.comparison import pair_rows
+from grammatike.scheme import OPEN, RELATIONS, TokenAnalysis
+from grammatike.tables import read_table
+
+LEMMA, UNKNOWN = "lemma", "unknown label"
+LABELS = (LEMMA, *RELATIONS, UNKNOWN)
+CONFUSIONS_SHOWN = 12
+_CONFUSABLE = ("relation", "syntactic_type", "semantic_type", "tokentype")
+
+
+class Tally:
+    """By label: how many the gold has, how many of those were missed, and how many were given in error."""
+
+    def __init__(self) -> None:
+        self.wanted, self.missed, self.false = Counter[str](), Counter[str](), Counter[str]()
+
+    def add(self, wanted: Sequence[str], missed: Sequence[str], false: Sequence[str]) -> None:
+        self.wanted.update(wanted)
+        self.missed.update(missed)
+        self.false.update(false)
+
+    def precision(self, label: str) -> tuple[int, int]:
+        right = self.wanted[label] - self.missed[label]
+        return right, right + self.false[label]
+
+    def recall(self, label: str) -> tuple[int, int]:
+        return self.wanted[label] - self.missed[label], self.wanted[label]
+
+
+class ConstructionScore(NamedTuple):
+    mean: float | None  # None if every reply failed
+    failures: list[str]
+
+
+def _known(label: str) -> str:
+    return label if label in RELATIONS else UNKNOWN
+
+
+def scored_labels(gold: TokenAnalysis) -> list[str]:
+    """What a gold row asks for. An open cell asks for nothing."""
+    if gold.is_open_ellipsis:
+        return []
+    links = () if gold.has_open_relations else set(gold.relations)
+    return [_known(label) for label, _ in links if label and label != OPEN] + [LEMMA] * (gold.lemma not in (None, OPEN))
+
+
+@lru_cache(maxsize=512)
+def _read_line(line: str) -> list[TokenAnalysis]:
+    return read_table(TokenAnalysis, line)
+
+
+class Answer:
+    """A stored answer, set against the gold."""
+
+    def __init__(self, gold: Sequence[TokenAnalysis], result: ExampleResult) -> None:
+        # Answers to one sentence have most lines in common.
+        rows = [row for line in result.tokengraph.splitlines() for row in _read_line(line)]
+        self.paired, self.invented = pair_rows(gold, rows)
+        faults = [it for it in result.mistakes if it.aspect == "relation"]
+        self.missed = [_known(it.expected) for it in faults if it.expected]
+        self.missed += [LEMMA for it in result.mistakes if it.aspect == "lemma"]
+        self.false = [_known(it.given) for it in faults if it.given]
+        other_words = {it.id for it in result.mistakes if it.aspect == "row" and it.expected and it.given}
+        lost = [row for row in gold if row.id in other_words or row.id not in self.paired]
+        in_vain = [self.paired[row.id] for row in lost if row.id in other_words and not row.has_open_relations]
+        self.missed += [label for row in lost for label in scored_labels(row)]
+        self.false += [_known(label) for row in in_vain + self.invented for label, _ in set(row.relations) if label]
+
+
+def by_construction(record: RunRecord) -> dict[str, ConstructionScore]:
+    scores, failures = defaultdict(list), defaultdict(list)
+    for result in record.examples:
+        if result.outcome == "scored":
+            scores[result.construction].append(result.score)
+        else:
+            failures[result.construction].append(str(result.outcome))
+    names = {*scores, *failures}
+    return {name: ConstructionScore(fmean(scores[name]) if scores[name] else None, failures[name]) for name in names}
+
+
+def confusions(standings: Sequence[Standing]) -> list[tuple[tuple[str, str | None, str | None], int]]:
+    """The commonest (aspect, gold label, given label), with their counts."""
+    return Counter(
+        (mistake.aspect.replace("_", " "), mistake.expected, mistake.given)
+        for standing in standings
+        for result in standing.record.examples
+        for mistake in result.mistakes
+        if mistake.aspect in _CONFUSABLE
+    ).most_common(CONFUSIONS_SHOWN)

@@ -1,0 +1,33 @@
+"""A template made into one offline file, whose only scripts are our own."""
+
+import base64
+import hashlib
+import json
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from grammatike.bakeoff.show.console import harmless
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__, "."),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=StrictUndefined,
+)
+_TEMPLATES.filters["harmless"] = harmless
+_TEMPLATES.policies.update({"json.dumps_function": json.dumps, "json.dumps_kwargs": {"ensure_ascii": False}})
+
+
+class Document:
+    def __init__(self, template: str, script: str) -> None:
+        self._template = _TEMPLATES.get_template(template)
+        self._script = "".join(files(__package__).joinpath(name).read_text("utf-8") for name in ("tree.js", script))
+        self._hash = base64.b64encode(hashlib.sha256(self._script.encode()).digest()).decode()
+
+    def render(self, **values: Any) -> bytes:
+        page = self._template.render(script=Markup(self._script), script_hash=self._hash, **values)
+        return page.encode(errors="replace")  # a model can write half a character

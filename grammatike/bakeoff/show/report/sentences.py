@@ -1,0 +1,75 @@
+"""A board's answers, sentence by sentence: the data that sentences.js draws, and the tallies of its labels."""
+
+import base64
+import json
+import zlib
+from typing import Any
+
+from grammatike.bakeoff.results.records import ExampleResult
+from grammatike.bakeoff.results.standings import Board
+from grammatike.scheme import VerbalExpression
+from grammatike.tables import read_table
+
+from .accuracy import LABELS, Answer, Tally, scored_labels
+from .trees import own_tree, tree
+
+# The rest of each is in the run record.
+INVENTED_ROWS_SHOWN, REPLY_CHARACTERS_SHOWN = 10, 6000
+
+
+class Sentences:
+    def __init__(self, board: Board, per_row: int) -> None:
+        """Every answer is tallied, but only each row's worst `per_row` are kept to be drawn."""
+        records = [standing.record for standing in board.standings]
+        self._gold = {example.slug: example for example in board.gold}
+        self._results = [{result.slug: result for result in record.examples} for record in records]
+        self._kept = [{it.slug for it in sorted(rec.examples, key=lambda it: it.score)[:per_row]} for rec in records]
+        self.tallies, self.in_gold = [Tally() for _ in records], Tally()
+        self.data = [sentence for result in records[0].examples if (sentence := self._sentence(result))]
+        self.labels = [it for it in LABELS if self.in_gold.wanted[it] or any(row.false[it] for row in self.tallies)]
+
+    def _sentence(self, first: ExampleResult) -> dict[str, Any] | None:
+        gold = self._gold.get(first.slug)
+        wanted = [label for row in gold.tokengraph for label in scored_labels(row)] if gold else []
+        self.in_gold.wanted.update(wanted)
+        marks, answers = {}, {}
+        for row, results in enumerate(self._results):
+            if not (result := results.get(first.slug)):
+                continue
+            answer = Answer(gold.tokengraph, result) if gold and result.outcome == "scored" else None
+            if answer:
+                self.tallies[row].add(wanted, answer.missed, answer.false)
+            if first.slug in self._kept[row]:
+                wrong = sorted({*answer.missed, *answer.false}) if answer else []
+                marks[row] = {"score": result.score, "outcome": result.outcome, "wrong": wrong}
+                answers[row] = _details(result, answer)
+        if not marks:
+            return None
+        names = {"slug": first.slug, "construction": first.construction, "passage": (gold or first).passage}
+        packed = _packed({"gold": own_tree(gold) if gold else None, "answers": answers})
+        return names | {"labels": sorted(set(wanted)), "marks": marks, "packed": packed}
+
+
+def _details(result: ExampleResult, answer: Answer | None) -> dict[str, Any]:
+    details = {
+        "mistakes": result.mistakes,
+        "findings": result.findings,
+        "failure": result.feedback if result.outcome != "scored" else "",
+        "reply": _shortened(result.reply.text),
+        "thinking": _shortened(result.reply.thinking),
+    }
+    if not answer:
+        return details
+    rows = [*answer.paired.items(), *((None, row) for row in answer.invented[:INVENTED_ROWS_SHOWN])]
+    return details | tree(rows, read_table(VerbalExpression, result.verbalunits)[: len(rows)])
+
+
+def _shortened(text: str) -> str:
+    over = len(text) - REPLY_CHARACTERS_SHOWN
+    return text[:REPLY_CHARACTERS_SHOWN] + f"\n\n[{over} more characters are in the run record]" * (over > 0)
+
+
+def _packed(value: Any) -> str:
+    """Answers to one sentence are so alike that they shrink tenfold, and the page unpacks only those it shows."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), check_circular=False)
+    return base64.b64encode(zlib.compress(text.encode(errors="replace"), 3)).decode()

@@ -1,0 +1,306 @@
+"""The report and the page of trees, read in a real browser. All the scores are a stand-in's."""
+
+import os
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from grammatike import GOLD_EXAMPLES
+from grammatike.bakeoff.models.route import Reply
+from grammatike.bakeoff.results.rescoring import Rescorer
+from grammatike.bakeoff.results.scores import score_reply
+from grammatike.bakeoff.results.standings import Board, Leaderboard, Standing, build_leaderboard
+from grammatike.bakeoff.results.store import Store
+from grammatike.bakeoff.show import verdicts
+from grammatike.bakeoff.show.headline import headline
+from grammatike.bakeoff.show.report import accuracy, page
+from grammatike.bakeoff.show.report.trees import trees_page
+from grammatike.bakeoff.split import Source
+from grammatike.comparison import Comparison
+from grammatike.data.gold_file import gold_example
+from grammatike.replies import read_reply
+from grammatike.scheme import TokenAnalysis, VerbalExpression
+from grammatike.tables import read_table
+
+from . import personas
+from .fixtures.gold_examples import HELD_OUT
+from .fixtures.made_up_sentences import made_up_sentences
+from .harness import ONE, PROJECT, Bakeoff
+from .stand_in import CutOff, Http, StandIn
+
+CHROMIUM = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
+IMAGE = "<img/src=x>"
+MARKUP = f"</script>{IMAGE}"
+GRAPH = """t0|εἰς|lexical|εἰς|t4|t4|adverbial
+t1|ἀγρὸν|lexical|ἀγρός|t4|t0|object of preposition
+t2|εἰς|lexical|εἰς|t4|t4|adverbial
+t3|ἑσπέραν|lexical|ἑσπέρα|t4|t2|object of preposition
+t4|ἦλθεν|lexical|ἔρχομαι|t4|root|unit verb
+t5|.|punctuation"""
+
+
+def sentence(graph=GRAPH, slug="twice"):
+    units = read_table(VerbalExpression, "t4|independent|intransitive")
+    return gold_example(slug, "plain", "εἰς ἀγρὸν εἰς ἑσπέραν ἦλθεν.", units, read_table(TokenAnalysis, graph))
+
+
+OPEN_GOLD = sentence(GRAPH.replace("ἀγρός|t4|t0|object of preposition", "?|t4|?|?"))
+
+
+def reply(graph):
+    return Reply(personas.reply_text(sentence().verbalunits, read_table(TokenAnalysis, graph)))
+
+
+def respond(request):
+    if "Phi" in request.model:
+        return CutOff("<plan>")
+    if "gpt-oss" in request.model:
+        return Http(404, "no such model")
+    if "Qwen" in request.model:
+        return "" if request.passage == HELD_OUT[0].passage else personas.erring(request, 0.1)
+    return personas.learner(request)
+
+
+def load(path):
+    store = Store(path, [])
+    rescorer = Rescorer(store, Source(None, list(GOLD_EXAMPLES)))
+    return store, build_leaderboard(store.results(), rescorer.records(), rescorer, 0.05)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not CHROMIUM:
+        pytest.skip("needs chromium on PATH, or TEST_CHROMIUM")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    return browser.new_page(offline=True)
+
+
+@pytest.fixture
+def visit(tab):
+    """Opens a file. No page may raise an error, break its own policy or fetch anything."""
+    trouble = []
+    listeners = {
+        "pageerror": lambda error: trouble.append(error),
+        "console": lambda message: message.type == "error" and trouble.append(message.text),
+        "request": lambda request: request.is_navigation_request() or trouble.append(request.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+
+    def open_file(path, width=1280, media="screen", scheme="light"):
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.emulate_media(media=media, color_scheme=scheme)
+        tab.goto(path.as_uri())
+        tab.wait_for_selector(".trees")
+        return tab
+
+    yield open_file
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert trouble == []
+
+
+@pytest.fixture(scope="module")
+def sample(browser, tmp_path_factory):
+    """The store and leaderboard of a run with every stage, the teacher, failed replies and a row with an error."""
+    with StandIn(respond) as server, StandIn(personas.teacher) as teacher:
+        server.cost, teacher.cost = 0.0002, 0.03
+        bakeoff = Bakeoff(tmp_path_factory.mktemp("sample"), server.url, teacher.url)
+        bakeoff.run(f"{ONE} --max-metric-calls 12 --score-teacher")
+        bakeoff.run("--candidates qwen-8b phi-4-mini gpt-oss-20b --stages baseline", status=1)
+    return load(bakeoff.csv)
+
+
+@pytest.fixture
+def report(sample, visit):
+    return visit(sample[0].report_path)
+
+
+@pytest.fixture
+def own_report(sample, visit, tmp_path):
+    """A report of boards, each given as its gold and the replies of each label."""
+
+    def board(gold, replies):
+        standings = []
+        for label, answers in replies.items():
+            results = list(map(score_reply, gold, answers))
+            record = sample[1].boards[0].candidates[-1].record.model_copy(update={"label": label, "examples": results})
+            standings.append(Standing(label, record, 0.05, [result.score for result in results]))
+        return Board(standings, None, gold, None)
+
+    def write(*boards):
+        store = Store(tmp_path / "own.csv", [])
+        store.folder.mkdir()
+        page.write_report(store, Leaderboard([board(*each) for each in boards]))
+        return visit(store.report_path)
+
+    return write
+
+
+def texts(tab, selector):
+    return [" ".join(text.split()) for text in tab.locator(selector).all_text_contents()]
+
+
+def row_number(sample, label, stage="baseline"):
+    return [(it.label, it.stage) for it in sample[1].boards[0].standings].index((label, stage))
+
+
+def test_the_verdict_the_charts_and_the_tables_have_every_row(sample, report):
+    store, leaderboard = sample
+    (board,) = leaderboard.boards
+    assert texts(report, "header .verdict p")[:-1] == headline(leaderboard, store)[:-1]  # the last has a path
+    assert len(texts(report, ".chart .point")) == len(board.standings) == 6
+    assert len(texts(report, ".constructions td")) == 6 * len({example.construction for example in HELD_OUT})
+    for column in verdicts.columns(board):
+        assert texts(report, f'[data-title="{column.title}"]') == [column.cell(it) or "–" for it in board.standings]
+    assert "model-labelled" in report.inner_text(".terms")
+
+    assert len(texts(report, ".plot.hours g")) == 6
+    teacher, cheap = (report.locator(f".plot.dollars g.{it}").first for it in ("teacher", "baseline"))
+    assert "★teacher" in teacher.text_content()
+    assert teacher.bounding_box()["x"] > cheap.bounding_box()["x"] + 100
+
+
+def test_failure_is_told_from_bad_greek(sample, report):
+    assert texts(report, "main h2")[0] == "Rows with no scores" and "gpt-oss-20b" in report.inner_text("table.error")
+    phi = f'[data-row="{row_number(sample, "phi-4-mini")}"]'
+    assert set(texts(report, f".constructions {phi}")) == {"cut off"}
+    assert texts(report, f".relations {phi}") == []
+    assert "No reply could be read" in texts(report, ".row:has-text('phi-4-mini')")[0]
+    report.locator(f".constructions {phi}").first.click()
+    assert "--max-tokens" in report.inner_text(".sentence .failure")
+
+
+def test_what_optimizing_did_is_shown(sample, report):
+    store, leaderboard = sample
+    gepa, bootstrap = (
+        leaderboard.boards[0].standings[row_number(sample, "llama-3.1-8b", it)].record for it in ("gepa", "bootstrap")
+    )
+    assert personas.HINT in texts(report, ".diff ins")[0]
+    assert " ".join(gepa.instructions.split()) in texts(report, ".instructions")
+    assert texts(report, ".demo [lang]") == [demo["passage"] for demo in bootstrap.program["predict"]["demos"]]
+    assert texts(report, ".row code") == [store.program_path(record).name for record in (gepa, bootstrap)]
+
+
+def test_a_cell_leads_to_its_sentences_where_rows_are_compared(sample, report):
+    row = row_number(sample, "llama-3.1-8b")
+    report.locator(f'.relations [data-row="{row}"][data-label="subject"]').last.click()
+    report.check("[name=mistaken]")
+    results = sample[1].boards[0].standings[row].record.examples
+    mistaken = {it.passage for it in results if any("subject" in (m.expected, m.given) for m in it.mistakes)}
+    assert set(texts(report, ".sentence > summary [lang]")) == mistaken != set()
+    report.click(".choices button:has-text('teacher')")
+    assert [title.split()[0] for title in texts(report, ".trees h4")] == ["The", "llama-3.1-8b", "stand-in-teacher"]
+
+    report.locator(".constructions a").first.click()
+    construction = report.input_value("[name=construction]")
+    assert set(texts(report, ".sentence > summary [lang]")) == {
+        example.passage for example in HELD_OUT if example.construction == construction
+    }
+
+
+def test_exactly_the_mistakes_are_marked_and_model_text_stays_text(own_report):
+    spoilt = reply(GRAPH.replace("t2|object", "t0|object").replace("ἔρχομαι", IMAGE))
+    spoilt = Reply(f"{spoilt.text}\x1b[2J\ud83d", thinking=f"<!--<script>{MARKUP}")
+    tab = own_report(([sentence(slug=MARKUP)], {MARKUP: [spoilt]}))
+    assert texts(tab, ".trees mark") == ["object of preposition → t0", IMAGE]
+    assert (len(texts(tab, ".arc")), len(texts(tab, ".arc.wrong"))) == (8, 1)
+    assert texts(tab, ".word:has-text('εἰς') .id") == ["t0", "t2"] * 2
+    assert "to εἰς (t2), found 'object of preposition' to εἰς (t0)" in texts(tab, ".answer li")[0]
+    assert [IMAGE in text for text in texts(tab, ".answer pre")] == [True, True]
+    assert (len(texts(tab, "img")), len(texts(tab, "script"))) == (0, 2)
+    assert texts(tab, "[data-label='object of preposition'], [data-label=lemma]") == ["0.80", "0.50", "0.50"]
+    assert texts(tab, ".row .confusions td") == ["relation", "object of preposition", "the same, to another word", "1"]
+
+    # The wrong arc joins the middles of the words that it names.
+    arc, head, word = (it.bounding_box() for it in (tab.locator(".arc.wrong"), *map(tab.locator(".word").nth, (6, 9))))
+    assert arc["x"] == pytest.approx(head["x"] + head["width"] / 2, abs=9)
+    assert arc["x"] + arc["width"] == pytest.approx(word["x"] + word["width"] / 2, abs=2)
+
+
+def test_open_cells_count_for_nothing_and_lost_and_invented_rows_are_shown(own_report):
+    answer = GRAPH.replace("ἀγρός|t4|t0|object of preposition", "ἄγω|t4|t4|subject")
+    answer = answer.replace("t0|εἰς|lexical|εἰς|t4|t4|adverbial\n", "") + "\nt4_implied|-|implied eimi"
+    tab = own_report(([OPEN_GOLD], {"mine": [reply(answer)]}))
+    assert texts(tab, ".word .open:not(.token)") == ["lemma not scored", "relation not scored"]
+    assert texts(tab, ".trees mark") == ["[implied eimi]", "no row"]
+    assert texts(tab, "[data-label=subject]") == []
+    assert texts(tab, "[data-label=adverbial], [data-label=lemma]") == ["0.75", "1.00", "0.50"]
+
+
+@given(st.sampled_from([*HELD_OUT, OPEN_GOLD]), st.randoms(use_true_random=False))
+def test_precision_and_recall_add_up_to_the_metric(gold, chance):
+    units, graph = personas.flawed(sentence() if gold is OPEN_GOLD else gold, 0.3, chance.random())
+    changes = [{}, {}, {}, {"token": "ἄλλος"}, {"relatedtoken1": "t1", "relationship1": "no such"}, {"id": "t99"}]
+    text = personas.reply_text(units, [row.model_copy(update=chance.choice(changes)) for row in graph[1:]])
+    if (result := score_reply(gold, Reply(text))).outcome == "scored":
+        answer, metric = accuracy.Answer(gold.tokengraph, result), Comparison(gold, read_reply(text, gold.tokens))
+        wanted, missed = (
+            sum(label != accuracy.LEMMA for label in labels)
+            for labels in ([it for row in gold.tokengraph for it in accuracy.scored_labels(row)], answer.missed)
+        )
+        assert (wanted - missed, wanted + len(answer.false)) == (metric.relations.right, metric.relations.out_of)
+
+
+def test_every_sentence_is_reachable_up_to_a_limit_and_other_sentences_stand_apart(own_report, monkeypatch):
+    monkeypatch.setattr(page, "ANALYSES_SHOWN", 60)
+    many = made_up_sentences(60)
+    replies = [Reply(personas.reply_text(*personas.flawed(it, 0.5 * (at >= 30), 1))) for at, it in enumerate(many)]
+    tab = own_report((many, {"mine": replies}), ([sentence()], {"other": [reply(GRAPH)]}))
+    assert "worst 30 of 60" in tab.inner_text(".cut") and "not comparable" in tab.inner_text(".apart")
+    tab.locator(".more").first.click()
+    assert set(texts(tab, ".sentence > summary [lang]")) == {it.passage for it in [*many[30:], sentence()]}
+    for field in tab.locator("[name=text]").all():
+        field.fill("εις εσπεραν")
+    assert texts(tab, ".sentence > summary [lang]") == [sentence().passage]
+
+
+def test_it_fits_a_phone_and_a_page_and_has_a_dark_theme(sample, visit):
+    def overflows(selector):
+        return tab.eval_on_selector_all(
+            selector, "all => all.some(it => it.getBoundingClientRect().right > innerWidth)"
+        )
+
+    def colours(selector):
+        return tab.eval_on_selector_all(selector, "all => all.map(it => getComputedStyle(it).backgroundColor)")
+
+    tab = visit(sample[0].report_path, width=390, scheme="dark")
+    assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    assert not overflows(".leaderboard td, .plot") and tab.locator(".ruling:not(.blank)").first.is_visible()
+    dark = colours("body")
+    tab = visit(sample[0].report_path, width=965, media="print", scheme="dark")  # a Letter page, on its side
+    assert not overflows("td, .word, .point")
+    assert colours("body") == ["rgb(255, 255, 255)"] != dark
+    tab.eval_on_selector_all(
+        ".constructions td",
+        "(all, shades) => shades.forEach((shade, at) => all[at].style.setProperty('--shade', shade))",
+        [page.figures.shade(score) for score in (1, 0.89, 0.5)],
+    )
+    assert len(set(colours(".constructions td")[:3])) == 3
+
+
+def test_files_of_format_1_are_shown(visit, tmp_path):
+    shutil.copytree(PROJECT / "tests/fixtures/format_1", tmp_path, dirs_exist_ok=True)
+    store, leaderboard = load(tmp_path / "stand_in.csv")
+    page.write_report(store, leaderboard)
+    assert len(texts(visit(store.report_path), ".sentence")) == 2
+
+
+def test_a_page_of_trees(visit, tmp_path):
+    examples = [OPEN_GOLD, *made_up_sentences(11)]
+    path = tmp_path / "trees.html"
+    path.write_bytes(trees_page(MARKUP, "A note.", examples, {"twice": [MARKUP]}, [("1.2", "ναί.", MARKUP)]))
+    tab = visit(path)
+    assert texts(tab, "h1, li, .failure small") == [MARKUP, f"1.2: {MARKUP}", MARKUP]
+    assert texts(tab, ".open") == ["lemma left open", "relation left open"]
+    tab.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert len(texts(tab, ".trees")) == 12
