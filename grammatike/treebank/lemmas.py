@@ -20,13 +20,11 @@ _GREEK = re.compile("[α-ω][α-ω\u0300-\u0345]{0,60}")
 _LACKS_BREATHING = re.compile("[αεηιουω](?![ιυ]?[\u0313\u0314])")
 _VERB_ENDING = re.compile("(ω|μι|μαι|α|ον|^δει|^χρη|εστι)$")
 _REGULAR_DEGREE = re.compile("(.*[οωευαι])(σ?)(τερ|τατ)[αεηιουωνσς\u0345]{1,3}’?")
-_IMPERSONAL = re.compile("ε?δει|δειν|δεοι|δεη|δεησει")
 _ENDING = re.compile("(ομαι|μαι|ν?νυμι|μι|ευσ|[αεηιουω][σνρ]?|σ)$")
 _CHANGING_END = re.compile("(σσ|ττ|[τδθζσ])$|(?<=λ)λ$")  # πείθω, ἔπεισα; ἀγγέλλω, ἤγγειλα
 _SOUNDS = str.maketrans(dict(zip("βφγχθ", "ππκκτ", strict=True)) | {"ψ": "πσ", "ξ": "κσ"})
 # Not where a prefix meets a stem, as in προσστάζω and συσσιτέω.
 _DOUBLE_SIGMA = re.compile("(?<!πρ[οό])(?<!^[σξδ][υύ])(?<!^ε[ἰἴ])σσ(?![κπτφχθμ])")
-_VOWELS = re.compile("[αεηιουω]")
 
 
 class Evidence:
@@ -78,7 +76,7 @@ def _shows_stem(form: str, lemma: str) -> bool:
     """Whether the consonants of the lemma's stem run through the form. Vowels change too freely to tell."""
     stem = _CHANGING_END.sub("", _ENDING.sub("", letters(lemma)))
     rest = iter(_sounds(form))
-    return all(consonant in rest for consonant in _VOWELS.sub("", _sounds(re.sub("^συ[νμγλρσ]?", "σ", stem))))
+    return all(sound in rest for sound in _sounds(re.sub("^συ[νμγλρσ]?", "σ", stem)) if sound not in "αεηιουω")
 
 
 @lru_cache(maxsize=50_000)
@@ -86,7 +84,7 @@ def clean_lemma(lemma: str, form: str) -> str:
     """The one spelling under which the rules know a word."""
     lemma = _cited(lemma.rstrip("0123456789").removeprefix("-"))
     lemma = headwords.MENDED.get(lemma, lemma)
-    if lemma == "δέω" and _IMPERSONAL.fullmatch(letters(form)):
+    if lemma == "δέω" and letters(form) in ("δει", "εδει", "δειν", "δεοι", "δεη", "δεησει"):
         return "δεῖ"
     if form.lower() in ("ἐν", "περ"):  # filed at times under εἰς and ὅσπερ
         return form.lower()
@@ -126,16 +124,10 @@ def _is_well_spelt(lemma: str) -> bool:
     return bool(is_accented and _GREEK.fullmatch(decomposed) and not _LACKS_BREATHING.match(decomposed))
 
 
-@lru_cache(maxsize=50_000)
-def _is_misfiled(lemma: str, form: str) -> bool:
-    return lemma in headwords.UNRELIABLE or any(
-        lemmas.search(lemma) and forms.search(form) for lemmas, forms in headwords.MISFILED
-    )
-
-
 def _fits_form(word: Word) -> bool:
     form = letters(word.form)
-    if _is_misfiled(word.lemma, form) or (word.form, word.next_token.form) == ("ὅ", "τι"):
+    is_misfiled = any(lemma.search(word.lemma) and forms.search(form) for lemma, forms in headwords.MISFILED)
+    if is_misfiled or word.lemma in headwords.UNRELIABLE or (word.form, word.next_token.form) == ("ὅ", "τι"):
         return False
     if word.lemma == "τίς" and form in ("τισ", "τι") and word.position:
         # An enclitic after it gives the indefinite the same accent.

@@ -13,7 +13,9 @@ def nominal(word: Word) -> Link:
     if word.role == "ATV" and word.lemma in lexicon.QUANTIFIERS:
         sure(word.governor.kind in ("noun", "pronoun") and word.agrees_with(word.governor))
         return Link("attributive", word.governor)
-    sure(word.role in _RULE_OF_ROLE and word.head)
+    # In τι κακόν and πάντα κακά the tree makes the other word the modifier, and the scheme this one.
+    adjectives = [child for child in word.children if child.kind == "adjective" and child.agrees_with(word)]
+    sure(word.role in _RULE_OF_ROLE and word.head and not (word.lemma in ("τις", "πᾶς") and adjectives))
     return _RULE_OF_ROLE[word.role](word, word.governor)
 
 
@@ -89,7 +91,7 @@ def _oblique(word: Word, head: Word) -> Link:
     sure(word.case in ("genitive", "dative") and (head.is_verb or head.is_nominal or word.before is head))
     sure(head.kind not in ("preposition", "article") and head.role not in ("AuxC", "AuxY", "AuxZ"))
     # A dative beside a noun can nearly always be taken with the verb as well.
-    sure(word.case == "genitive" or head.kind != "noun")
+    sure(word.case == "genitive" or head.kind not in ("noun", "pronoun"))
     return Link(word.case, head)
 
 

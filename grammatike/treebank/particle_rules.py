@@ -9,8 +9,7 @@ from .word import NOTHING, Link, Word
 
 def particle(word: Word) -> Link | None:
     sure(word.lemma not in lexicon.UNPLACED_PARTICLES | lexicon.CONJUNCTIONS)
-    if word.lemma in _RULE_OF_PARTICLE:
-        sure(not word.children)
+    sure(not (word.lemma in _RULE_OF_PARTICLE and word.children))
     return _RULE_OF_PARTICLE.get(word.lemma, adverb)(word)
 
 
@@ -48,9 +47,6 @@ def _kai(word: Word) -> Link:
         sure(word.role == "AuxY" and word.governor.role == "PRED" and not is_also)
         return _sentence_connector(word)
     sure(word.role == "AuxZ")
-    previous = word.sentence[word.position - 1]
-    if previous.lemma in ("δέ", "γάρ", "ἀλλά") and not word.after.conjuncts:  # then it cannot be "and"
-        return Link("adverbial", word.governor if _is_before_head(word) else NOTHING)
     return _focus(word)
 
 
@@ -80,9 +76,8 @@ def _negative(word: Word) -> Link:
 
 
 def _modal(word: Word) -> Link:
-    verb = word.governor
-    sure(verb.is_verb)
-    return Link("modal particle", verb)
+    sure(word.governor.is_verb)
+    return Link("modal particle", word.governor)
 
 
 def _address(word: Word) -> Link:

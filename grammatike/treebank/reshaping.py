@@ -1,7 +1,11 @@
 """Removes the nodes that head a coordination or an apposition, so that each word hangs on the word it depends on."""
 
+from functools import partial
+
 from . import lexicon
 from .word import NOTHING, OPEN_LINK, Link, Word
+
+_join = partial(Link, "connecting word")
 
 
 def reshape(words: list[Word]) -> None:
@@ -130,22 +134,18 @@ def _connect(items: list[list[Word]], connectors: list[Word]) -> None:
         elif heads[own].kind == "finite" and heads[own].position < connector.before.position:
             connector.doubtful = True  # so late in its clause, it joins something smaller
         elif is_series:
-            connector.joins = _joining(heads[own], connectors[index - 1 if index else 1])
+            connector.joins = [_join(heads[own]), _join(connectors[index - 1 if index else 1])]
         elif len(items) == 2 and introduced == [1] and series in lexicon.LONE_CONNECTORS and not _may_answer(connector):
             # After an inner group, either of its members could be called the first item.
-            connector.joins = _joining(heads[0] if len(items[0]) == 1 else NOTHING, heads[1])
+            connector.joins = [_join(heads[0] if len(items[0]) == 1 else NOTHING), _join(heads[1])]
         elif own:  # lone or one of a series, as in A καί B καί C, it points to the item that it introduces
-            connector.joins = [*_joining(heads[own]), OPEN_LINK]
+            connector.joins = [_join(heads[own]), OPEN_LINK]
 
 
 def _may_answer(connector: Word) -> bool:
     """Whether a μέν or τε that the tree hangs elsewhere may make a pair with it."""
     earlier = connector.sentence[: connector.position]
     return any(word.role != "CONNECTOR" and connector.lemma in lexicon.ANSWERS.get(word.lemma, ()) for word in earlier)
-
-
-def _joining(*words: Word) -> list[Link]:
-    return [Link("connecting word", word) for word in words]
 
 
 def _item_introduced_by(connector: Word, items: list[list[Word]]) -> int | None:

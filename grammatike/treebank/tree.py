@@ -35,8 +35,10 @@ def read_tree(nodes: list[Node]) -> tuple[list[Word], list[Word]]:
     sentence = [part for word in _rejoin(written) for part in _split_enclitic(word)]
     require(0 < len(sentence) <= MAX_TOKENS, Reason.LENGTH if sentence else Reason.MALFORMED)
     require(all(word.form in _PUNCTUATION or _GREEK_WORD.fullmatch(word.form) for word in sentence), Reason.TEXT)
+    inside = False
     for position, word in enumerate(sentence):
-        word.position, word.is_token = position, True
+        inside = {"(": True, ")": False, "—": not inside}.get(word.form, inside)
+        word.position, word.is_token, word.in_parenthesis = position, True, inside
         if word.form == "τι" and sentence[position - 1].form == "ὅ":  # one word, printed as two
             word.lemma, word.doubtful = "", True
     for word in [word for word in reversed(words) if not word.is_token]:
@@ -102,20 +104,16 @@ def _rejoin(words: list[Word]) -> list[Word]:
     sentence = words[:1]
     for second in words[1:]:
         first = sentence[-1]
+        whole = lexicon.SPLIT_WORDS.get((letters(first.form), second.lemma))
         if "punctuation" in (first.kind, second.kind):
             sentence.append(second)
-        elif second.form.startswith("-") or _is_split(first, second):
+        elif second.form.startswith("-") or (whole and first.lemma in ("οὐ", "μή", whole[1])):
             sentence[-1] = _join_particle(first, second)
         elif first.form.endswith("-") or first.form.lower() in ("κ", "χ", "τ", "θ"):
             sentence[-1] = _join_crasis(first, second)
         else:
             sentence.append(second)
     return sentence
-
-
-def _is_split(host: Word, particle: Word) -> bool:
-    _, whole = lexicon.SPLIT_WORDS.get((letters(host.form), particle.lemma), ("", ""))
-    return bool(whole) and host.lemma in ("οὐ", "μή", whole)
 
 
 def _join_particle(host: Word, particle: Word) -> Word:

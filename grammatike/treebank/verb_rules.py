@@ -26,8 +26,7 @@ def finite(verb: Word) -> Use:
         return Use(Link("unit verb", None), "independent")
     sure(verb.role not in ("PRED", "ExD"))
     if verb.head.role == "AuxC":
-        sure(verb.head.lemma not in lexicon.COORDINATORS and verb.head.position < verb.position)
-        sure(verb.head.head)
+        sure(verb.head.lemma not in lexicon.COORDINATORS and verb.head.position < verb.position and verb.head.head)
         return Use(Link("unit verb", verb.head), "dependent")
     first = opening_word(verb) or (opening_word(verb.conjuncts[0]) if verb.conjuncts else None)
     if first:
@@ -59,11 +58,10 @@ def _is_asked(verb: Word, opener: Word) -> bool:
 
 def opener(word: Word, verb: Word) -> list[Link]:
     sure(verb.is_placed and not word.doubtful)
-    return _relative_pronoun(word, verb) if verb.role == "ATR" else _interrogative(word, verb)
+    return _relative_pronoun(word, verb.governor) if verb.role == "ATR" else _interrogative(word, verb)
 
 
-def _relative_pronoun(pronoun: Word, verb: Word) -> list[Link]:
-    antecedent = verb.governor
+def _relative_pronoun(pronoun: Word, antecedent: Word) -> list[Link]:
     sure(pronoun.lemma in lexicon.RELATIVE_PRONOUNS and antecedent.is_nominal)
     sure(antecedent.position < pronoun.position or antecedent.lemma in lexicon.DEMONSTRATIVES)
     sure(pronoun.matches(antecedent) and antecedent not in antecedent.conjuncts[:-1])
@@ -89,8 +87,7 @@ def conjunction(word: Word) -> Link:
     verbs = [child for child in word.children if child.is_verb or child.may_be_verb]
     sure(word.lemma in lexicon.CONJUNCTIONS and head.is_verb and verbs)
     sure(verbs == (verbs[0].conjuncts or verbs[:1]) and any(verb.kind == "finite" for verb in verbs))
-    sure(word.position < verbs[0].position)
-    sure(verbs[0].role in ("ADV", "OBJ", "SBJ"))
+    sure(word.position < verbs[0].position and verbs[0].role in ("ADV", "OBJ", "SBJ"))
     return Link("subordinating conjunction", head)
 
 
@@ -98,8 +95,7 @@ def infinitive(word: Word) -> Use:
     head = word.governor
     if word.articles:
         return Use(nominal(word))
-    sure(head.role != "AuxC")
-    sure(head.is_verb and word.role in ("OBJ", "SBJ"))
+    sure(head.role != "AuxC" and head.is_verb and word.role in ("OBJ", "SBJ"))
     if head.lemma in lexicon.SAYING and word.role == "OBJ":
         return Use(Link("indirect statement", head), "indirect statement")
     if head.lemma in lexicon.COMPLETED_BY_INFINITIVE:
@@ -120,9 +116,6 @@ def participle(word: Word) -> Use:
     if word.articles:
         return Use(nominal(word), "attributive")
     sure(head.is_verb and word.case)
-    if word.role == "ADV" and word.case == "nominative" and head.lemma in ("τυγχάνω", "διατελέω"):
-        sure(len([child for child in head.children if child.kind == "participle"]) == 1 and not head.dependents("OBJ"))
-        return Use(None)
     if word.role == "ADV":
         if not is_absolute(word):
             _require_circumstantial(word, head)
@@ -158,8 +151,7 @@ def _require_circumstantial(word: Word, verb: Word) -> None:
 def _agreeing_noun(word: Word) -> Word | None:
     """The noun of a circumstantial participle, which the treebank hangs on the verb; None if none is expressed."""
     if is_absolute(word):
-        sure(word.dependents("SBJ")[0].is_nominal)
-        return word.dependents("SBJ")[0]
+        return next((noun for noun in word.dependents("SBJ") if noun.is_nominal), NOTHING)
     verb = word.governor
     if word.case != "nominative":
         nouns = [noun for noun in verb.children if noun.is_nominal and noun.agrees_with(word)]

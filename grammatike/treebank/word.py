@@ -32,6 +32,7 @@ class Word:
     doubtful: bool = False  # its relation is open, whatever the rules say
     may_be_verb: bool = False  # of an ellipsis or an untagged word
     is_token: bool = False
+    in_parenthesis: bool = False
     position: int = 0
     sentence: list["Word"] = field(default_factory=list)
     head: "Word | None" = None
@@ -59,11 +60,6 @@ class Word:
         head = self.governor
         is_word = head.is_token and head.kind not in ("punctuation", "unknown")
         return not self.doubtful and (not self.head or (is_word and head.role not in ("COORD", "APOS", "CONNECTOR")))
-
-    @property
-    def in_parenthesis(self) -> bool:
-        brackets = [word.form for word in self.sentence[: self.position] if word.form in ("(", ")", "—")]
-        return brackets[-1:] == ["("] or brackets.count("—") % 2 == 1
 
     @property
     def main_verb(self) -> "Word":

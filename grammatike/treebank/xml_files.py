@@ -40,12 +40,11 @@ class Sentence(NamedTuple):
 def find_files(path: Path) -> list[tuple[str, Path]]:
     """Each file to read, after the name that its slugs begin with."""
     try:
+        files = sorted(_files(path, ".xml")) if path.is_dir() else []
+        if not files and (_files(path, ".conllu") if path.is_dir() else path.suffix.lower() == ".conllu"):
+            raise InputError(f"{path} is CoNLL-U, whose Universal Dependencies scheme cannot be converted. {_EXPORT}")
         if not path.is_dir():
-            _refuse_conllu(path, [path])
             return [(path.stem, path)]
-        files = sorted(_files(path, ".xml"))
-        if not files:
-            _refuse_conllu(path, _files(path, ".conllu"))
         size = sum(file.stat().st_size for file in files)
     except OSError as error:
         raise InputError(
@@ -56,11 +55,6 @@ def find_files(path: Path) -> list[tuple[str, Path]]:
     if size > FOLDER_LIMIT_MB * 1_000_000:
         raise InputError(f"The XML in {path} is over the limit of {FOLDER_LIMIT_MB} MB. Name a smaller folder.")
     return [(file.relative_to(path).with_suffix("").as_posix(), file) for file in files]
-
-
-def _refuse_conllu(path: Path, files: list[Path]) -> None:
-    if any(file.suffix.lower() == ".conllu" for file in files):
-        raise InputError(f"{path} is CoNLL-U, whose Universal Dependencies scheme cannot be converted. {_EXPORT}")
 
 
 def _files(folder: Path, suffix: str) -> list[Path]:
