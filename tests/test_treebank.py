@@ -436,6 +436,7 @@ def test_a_lemma_that_the_rest_of_the_input_contradicts_is_open(convert, form, g
         ("νῦν νῦν d ADV 3 | δὲ δέ g COORD 0 | ὕει ὕω v3spia--- PRED_CO 2", "νῦν δὲ ὕει."),
         (f"{SELLS} | τ- ὁ l-p---na- ATR 5 | ἀναγκαῖα ἀναγκαῖος a-p---na- OBJ 3", "ἡ ἀρτόπωλις πωλεῖ τἀναγκαῖα."),
         (f"{SELLS} | εἴπερ εἴπερ c AuxC 3 | θέλει θέλω v3spia--- ADV 4", "ἡ ἀρτόπωλις πωλεῖ εἴπερ θέλει."),
+        (f"{SELLS} | — punc1 u AuxG 3 | εὖ εὖ d ADV 3", "ἡ ἀρτόπωλις πωλεῖ, εὖ."),
         (f'{SELLS} | " punc1 u AuxG 3 | ] punc1 u AuxG 3', "ἡ ἀρτόπωλις πωλεῖ."),
     ],
 )
@@ -443,6 +444,7 @@ def test_spellings_and_conventions_that_leave_nothing_open(convert, tree, passag
     [example] = convert(tree).examples
     assert example.passage == passage
     assert not has_open_cells(example)
+    assert read_gold(write_gold([example]), "converted") == [example]
 
 
 def test_a_machine_parse_is_never_gold(tmp_path):

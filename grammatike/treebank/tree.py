@@ -18,8 +18,9 @@ _MAX_WORD_LENGTH = 80
 _ROLES = lexicon.words("PRED SBJ OBJ ATR ADV PNOM OCOMP ATV AtvV COORD APOS ExD AuxP AuxC AuxV AuxY AuxZ")
 _INFINITIVE_ENDINGS = ("εῖν", "οῦν", "ᾶν", "σθαι", "έναι", "ῆναι")
 # Quotation marks and editors' signs are dropped: their pairs run across sentences.
-_PUNCTUATION = lexicon.words(", . · ; ( ) —")
-_PRINTED = str.maketrans(dict.fromkeys(ELISION_MARKS, "’") | {":": "·", "（": "(", "）": ")"})
+_PUNCTUATION = lexicon.words(", . · ; ( )")
+# A dash becomes a comma, since a table reads it as an empty cell.
+_PRINTED = str.maketrans(dict.fromkeys(ELISION_MARKS, "’") | {":": "·", "—": ",", "（": "(", "）": ")"})
 _GREEK_WORD = re.compile("[ΆΈ-ώ\u1f00-\u1fbc\u1fc2-\u1fcc\u1fd0-\u1fdb\u1fe0-\u1fec\u1ff2-\u1ffc]+’?")
 # Perseus marks elision with a smooth breathing. Only in οὐ and the like is a final one a true breathing.
 _BREATHING_AS_ELISION = re.compile("(?<!^[αεηιουω])(?<!^[αεηο][ιυ])(?<!^[κχτ][εο][ιυ])\u0313$", re.IGNORECASE)
@@ -37,7 +38,7 @@ def read_tree(nodes: list[Node]) -> tuple[list[Word], list[Word]]:
     require(all(word.form in _PUNCTUATION or _GREEK_WORD.fullmatch(word.form) for word in sentence), Reason.TEXT)
     inside = False
     for position, word in enumerate(sentence):
-        inside = {"(": True, ")": False, "—": not inside}.get(word.form, inside)
+        inside = word.form == "(" or (inside and word.form != ")")
         word.position, word.is_token, word.in_parenthesis = position, True, inside
         if word.form == "τι" and sentence[position - 1].form == "ὅ":  # one word, printed as two
             word.lemma, word.doubtful = "", True
@@ -51,7 +52,7 @@ def read_tree(nodes: list[Node]) -> tuple[list[Word], list[Word]]:
 
 
 def passage_of(sentence: list[Word]) -> str:
-    closed_up = (word.kind in ("punctuation", "enclitic") and word.form not in "(—" for word in sentence)
+    closed_up = (word.kind in ("punctuation", "enclitic") and word.form != "(" for word in sentence)
     text = "".join(word.form if closed else f" {word.form}" for word, closed in zip(sentence, closed_up, strict=True))
     return text.replace("( ", "(").strip()
 
