@@ -1,6 +1,7 @@
 """The report and the page of trees, read in a real browser. All the scores are a stand-in's."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -32,8 +33,8 @@ from .stand_in import CutOff, Http, StandIn
 
 CHROMIUM = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
-IMAGE = "<img/src=x>"
-MARKUP = f"</script>{IMAGE}"
+IMAGE = "<img src=x"  # a cell with a > in it would be read as a relation
+MARKUP = f"</script>{IMAGE}>"
 GRAPH = """t0|εἰς|lexical|εἰς|t4|t4|adverbial
 t1|ἀγρὸν|lexical|ἀγρός|t4|t0|object of preposition
 t2|εἰς|lexical|εἰς|t4|t4|adverbial
@@ -100,7 +101,7 @@ def visit(tab):
         tab.set_viewport_size({"width": width, "height": 800})
         tab.emulate_media(media=media, color_scheme=scheme)
         tab.goto(path.as_uri())
-        tab.wait_for_selector(".trees")
+        tab.wait_for_selector(".frame:not(:empty)")
         return tab
 
     yield open_file
@@ -212,7 +213,7 @@ def test_exactly_the_mistakes_are_marked_and_model_text_stays_text(own_report):
     spoilt = reply(GRAPH.replace("t2|object", "t0|object").replace("ἔρχομαι", IMAGE))
     spoilt = Reply(f"{spoilt.text}\x1b[2J\ud83d", thinking=f"<!--<script>{MARKUP}")
     tab = own_report(([sentence(slug=MARKUP)], {MARKUP: [spoilt]}))
-    assert texts(tab, ".trees mark") == ["object of preposition → t0", IMAGE]
+    assert texts(tab, ".trees mark") == ["object of preposition to t0", IMAGE]
     assert (len(texts(tab, ".arc")), len(texts(tab, ".arc.wrong"))) == (8, 1)
     assert texts(tab, ".word:has-text('εἰς') .id") == ["t0", "t2"] * 2
     assert "to εἰς (t2), found 'object of preposition' to εἰς (t0)" in texts(tab, ".answer li")[0]
@@ -232,6 +233,7 @@ def test_open_cells_count_for_nothing_and_lost_and_invented_rows_are_shown(own_r
     answer = answer.replace("t0|εἰς|lexical|εἰς|t4|t4|adverbial\n", "") + "\nt4_implied|-|implied eimi"
     tab = own_report(([OPEN_GOLD], {"mine": [reply(answer)]}))
     assert texts(tab, ".word .open:not(.token)") == ["lemma not scored", "relation not scored"]
+    assert texts(tab, ".unscored") == ["ἄγω", "subject to t4"]
     assert texts(tab, ".trees mark") == ["[implied eimi]", "no row"]
     assert texts(tab, "[data-label=subject]") == []
     assert texts(tab, "[data-label=adverbial], [data-label=lemma]") == ["0.75", "1.00", "0.50"]
@@ -278,14 +280,13 @@ def test_it_fits_a_phone_and_a_page_and_has_a_dark_theme(sample, visit):
     assert not overflows(".leaderboard td, .plot") and tab.locator(".ruling:not(.blank)").first.is_visible()
     dark = colours("body")
     tab = visit(sample[0].report_path, width=965, media="print", scheme="dark")  # a Letter page, on its side
+    tab.evaluate("""for (const row of document.querySelectorAll(".leaderboard tr"))
+        while (row.cells.length < 16) row.append(row.cells[2].cloneNode(true))""")  # as with every column
     assert not overflows("td, .word, .point")
     assert colours("body") == ["rgb(255, 255, 255)"] != dark
-    tab.eval_on_selector_all(
-        ".constructions td",
-        "(all, shades) => shades.forEach((shade, at) => all[at].style.setProperty('--shade', shade))",
-        [page.figures.shade(score) for score in (1, 0.89, 0.5)],
-    )
-    assert len(set(colours(".constructions td")[:3])) == 3
+    shades = dict(zip(texts(tab, ".heat td"), colours(".heat td"), strict=True))
+    near = next(score for score in shades if re.fullmatch(r"0\.(8[5-9]|9\d)", score))
+    assert len({shades["1.00"], shades[near], shades["0.50"]}) == 3
 
 
 def test_files_of_format_1_are_shown(visit, tmp_path):
@@ -293,6 +294,10 @@ def test_files_of_format_1_are_shown(visit, tmp_path):
     store, leaderboard = load(tmp_path / "stand_in.csv")
     page.write_report(store, leaderboard)
     assert len(texts(visit(store.report_path), ".sentence")) == 2
+
+    leaderboard.boards[0].gold = []  # as if its file had been deleted
+    page.write_report(store, leaderboard)
+    assert "no longer in the records" in visit(store.report_path).inner_text(".frame")
 
 
 def test_a_page_of_trees(visit, tmp_path):

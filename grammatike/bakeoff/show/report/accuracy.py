@@ -2,9 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
-from statistics import fmean
-from typing import NamedTuple
+from functools import lru_cache, partial
 
 from grammatike.bakeoff.results.records import ExampleResult, RunRecord
 from grammatike.bakeoff.results.standings import Standing
@@ -16,6 +14,7 @@ LEMMA, UNKNOWN = "lemma", "unknown label"
 LABELS = (LEMMA, *RELATIONS, UNKNOWN)
 CONFUSIONS_SHOWN = 12
 _CONFUSABLE = ("relation", "syntactic_type", "semantic_type", "tokentype")
+_read_line = lru_cache(512)(partial(read_table, TokenAnalysis))  # answers to one sentence share most lines
 
 
 class Tally:
@@ -24,22 +23,12 @@ class Tally:
     def __init__(self) -> None:
         self.wanted, self.missed, self.false = Counter[str](), Counter[str](), Counter[str]()
 
-    def add(self, wanted: Sequence[str], missed: Sequence[str], false: Sequence[str]) -> None:
-        self.wanted.update(wanted)
-        self.missed.update(missed)
-        self.false.update(false)
-
     def precision(self, label: str) -> tuple[int, int]:
         right = self.wanted[label] - self.missed[label]
         return right, right + self.false[label]
 
     def recall(self, label: str) -> tuple[int, int]:
         return self.wanted[label] - self.missed[label], self.wanted[label]
-
-
-class ConstructionScore(NamedTuple):
-    mean: float | None  # None if every reply failed
-    failures: list[str]
 
 
 def _known(label: str) -> str:
@@ -54,16 +43,10 @@ def scored_labels(gold: TokenAnalysis) -> list[str]:
     return [_known(label) for label, _ in links if label and label != OPEN] + [LEMMA] * (gold.lemma not in (None, OPEN))
 
 
-@lru_cache(maxsize=512)
-def _read_line(line: str) -> list[TokenAnalysis]:
-    return read_table(TokenAnalysis, line)
-
-
 class Answer:
     """A stored answer, set against the gold."""
 
     def __init__(self, gold: Sequence[TokenAnalysis], result: ExampleResult) -> None:
-        # Answers to one sentence have most lines in common.
         rows = [row for line in result.tokengraph.splitlines() for row in _read_line(line)]
         self.paired, self.invented = pair_rows(gold, rows)
         faults = [it for it in result.mistakes if it.aspect == "relation"]
@@ -77,15 +60,11 @@ class Answer:
         self.false += [_known(label) for row in in_vain + self.invented for label, _ in set(row.relations) if label]
 
 
-def by_construction(record: RunRecord) -> dict[str, ConstructionScore]:
-    scores, failures = defaultdict(list), defaultdict(list)
+def by_construction(record: RunRecord) -> dict[str, list[ExampleResult]]:
+    results = defaultdict(list)
     for result in record.examples:
-        if result.outcome == "scored":
-            scores[result.construction].append(result.score)
-        else:
-            failures[result.construction].append(str(result.outcome))
-    names = {*scores, *failures}
-    return {name: ConstructionScore(fmean(scores[name]) if scores[name] else None, failures[name]) for name in names}
+        results[result.construction].append(result)
+    return results
 
 
 def confusions(standings: Sequence[Standing]) -> list[tuple[tuple[str, str | None, str | None], int]]:

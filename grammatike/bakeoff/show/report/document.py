@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import json
 from importlib.resources import files
 from typing import Any
 
@@ -12,19 +11,16 @@ from markupsafe import Markup
 from grammatike.bakeoff.show.console import harmless
 
 _TEMPLATES = Environment(
-    loader=PackageLoader(__package__, "."),
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=StrictUndefined,
+    loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True, undefined=StrictUndefined
 )
 _TEMPLATES.filters["harmless"] = harmless
-_TEMPLATES.policies.update({"json.dumps_function": json.dumps, "json.dumps_kwargs": {"ensure_ascii": False}})
+_TEMPLATES.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
 
 class Document:
-    def __init__(self, template: str, script: str) -> None:
-        self._template = _TEMPLATES.get_template(template)
+    def __init__(self, script: str, *templates: str) -> None:
+        """The first template is the page. Those that it includes are compiled now too, to keep writing quick."""
+        self._template, *_ = map(_TEMPLATES.get_template, (*templates, "base.html", "report.css"))
         self._script = "".join(files(__package__).joinpath(name).read_text("utf-8") for name in ("tree.js", script))
         self._hash = base64.b64encode(hashlib.sha256(self._script.encode()).digest()).decode()
 

@@ -13,7 +13,6 @@ _SCORES = ("score", "field_score", "relation_score", "vu_score")
 _COSTS = ("seconds", "prompt_tokens", "output_tokens")
 _ROW = ["label", "provider", "stage"]
 _COLUMNS = [*_ROW, "model", "slug", "construction", "passage", "outcome", *_SCORES, "mistakes", *_COSTS, "fingerprint"]
-_SHADE_LIMITS = (1, 0.95, 0.85, 0.7, 0.5)  # closer near the top, where the choice is made
 
 
 def sentence_table(board: Board) -> pd.DataFrame:
@@ -48,10 +47,6 @@ def cost_of_a_sentence(table: pd.DataFrame) -> dict[Any, Any]:
     return table.groupby(_ROW)[list(_COSTS)].mean().astype("Float64").to_dict("index")
 
 
-def shade(score: float) -> int:
-    return sum(round(score, 2) < limit for limit in _SHADE_LIMITS)
-
-
 class CostAxis:
     """Costs differ a thousandfold, so the scale is of powers of ten, with a place of its own for nothing."""
 
@@ -64,6 +59,4 @@ class CostAxis:
 
     def place(self, cost: float) -> float:
         """From 0 to 1."""
-        if cost <= 0:
-            return 0
-        return self._start + (1 - self._start) * (math.log10(cost) - self._low) / (self._high - self._low)
+        return cost and self._start + (1 - self._start) * (math.log10(cost) - self._low) / (self._high - self._low)

@@ -16,10 +16,8 @@ from .document import Document
 from .sentences import Sentences
 
 # Ten models and the teacher on 500 sentences. Past that, each row keeps only its worst, so that the page opens quickly.
-ANALYSES_SHOWN = 5500
-FEWEST_PER_ROW = 10
-
-_PAGE = Document("report.html", "sentences.js")
+ANALYSES_SHOWN, FEWEST_PER_ROW = 5500, 10
+_PAGE = Document("sentences.js", "report.html", "board.html")
 
 
 def write_report(store: Store, leaderboard: Leaderboard) -> None:

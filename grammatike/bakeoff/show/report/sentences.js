@@ -1,7 +1,8 @@
 // "Word by word": a filtered list of sentences, each unpacked and drawn when it is opened.
 const AT_A_TIME = 25;
 const plain = text => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("ς", "σ");
-const markWords = mark => (mark.outcome === "scored" ? mark.score.toFixed(2) : `failed: ${mark.outcome}`);
+const rounded = score => (score < 1 ? Math.min(score, 0.99) : 1).toFixed(2);
+const markWords = mark => (mark.outcome === "scored" ? rounded(mark.score) : `failed: ${mark.outcome}`);
 const folded = (title, content) => make("details", make("summary", title), content);
 const bullets = lines => make("ul", ...lines.map(line => make("li", line)));
 
@@ -52,8 +53,8 @@ function match(sentence, { row, construction, label, text, mistaken }) {
   const mean = read.reduce((sum, [, mark]) => sum + mark.score, 0) / (read.length || 1);
   const rank = ([, mark]) => mark.score + 2 * (mark.outcome !== "scored") - mark.wrong.includes(label); // a tree before a failure
   const worst = marks.reduce((a, b) => (rank(b) < rank(a) ? b : a))[0];
-  const facts = [sentence.construction, sentence.slug, row ? markWords(marks[0][1]) : read.length && `mean ${mean.toFixed(2)}`,
-    !row && failed && `${failed} failed`, label && (faulty.length ? `${label} wrong in ${faulty.length} of ${marks.length}` : read.length && `${label} right`)];
+  const facts = [sentence.construction, sentence.slug, row ? markWords(marks[0][1]) : read.length && `mean ${rounded(mean)}`,
+    !row && failed && `${failed} failed`, label && (faulty.length ? `${label} wrong${row ? "" : ` in ${faulty.length} of ${marks.length} rows`}` : read.length && `${label} right`)];
   return [{ sentence, worst, order: mean - (faulty.length ? 2 : 0), facts: facts.filter(Boolean).join(" · ") }];
 }
 

@@ -13,8 +13,7 @@ from grammatike.tables import read_table
 from .accuracy import LABELS, Answer, Tally, scored_labels
 from .trees import own_tree, tree
 
-# The rest of each is in the run record.
-INVENTED_ROWS_SHOWN, REPLY_CHARACTERS_SHOWN = 10, 6000
+INVENTED_ROWS_SHOWN, REPLY_CHARACTERS_SHOWN = 10, 6000  # the rest is in the run record
 
 
 class Sentences:
@@ -38,7 +37,9 @@ class Sentences:
                 continue
             answer = Answer(gold.tokengraph, result) if gold and result.outcome == "scored" else None
             if answer:
-                self.tallies[row].add(wanted, answer.missed, answer.false)
+                self.tallies[row].wanted.update(wanted)
+                self.tallies[row].missed.update(answer.missed)
+                self.tallies[row].false.update(answer.false)
             if first.slug in self._kept[row]:
                 wrong = sorted({*answer.missed, *answer.false}) if answer else []
                 marks[row] = {"score": result.score, "outcome": result.outcome, "wrong": wrong}

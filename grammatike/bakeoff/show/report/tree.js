@@ -22,22 +22,23 @@ function readWords({ words, units }) {
 // The lines under a word. What is wrong is taken from the metric's own mistakes.
 function wordCell(word, goldWord, mistakes, openWords) {
   const wrong = aspect => mistakes.some(it => it.aspect === aspect);
-  const line = (kind, text, isWrong) => make(`${isWrong ? "mark" : "span"}.${kind}`, brief(text));
+  const isLeftOpen = { lemma: goldWord?.lemma === OPEN, verbalunitid: goldWord?.unit === OPEN, relation: goldWord?.links[0]?.label === OPEN };
+  const line = (kind, text, isWrong) => make(isWrong ? `mark.${kind}` : isLeftOpen[kind] ? "span.unscored" : `span.${kind}`, text);
   const field = (aspect, name, value, text = value) => value === OPEN ? line("open", `${name} ${openWords}`)
-    : (value || wrong(aspect)) && line(aspect, value ? text : `no ${name}`, wrong(aspect));
+    : (value || wrong(aspect)) && line(aspect, value ? brief(text) : `no ${name}`, wrong(aspect));
   const isAnother = mistakes.some(it => it.aspect === "row" && it.expected && it.given);
-  const token = line("token", word.token || `[${word.type === OPEN ? "ellipsis?" : word.type}]`, isAnother || !word.place);
+  const token = line("token", brief(word.token || `[${word.type === OPEN ? "ellipsis?" : word.type || "no word"}]`), isAnother || !word.place);
   const isRoutine = !wrong("tokentype") && (!word.token || ["lexical", "punctuation"].includes(word.type));
-  const cell = make("div.word", Object.assign(token, { lang: "grc" }), line("id", word.place ? word.id : `${word.id}, invented`),
+  const cell = make("div.word", Object.assign(token, { lang: "grc" }), line("id", brief(word.id) + (word.place ? "" : ", invented")),
     field("lemma", "lemma", word.lemma), !isRoutine && field("tokentype", "type", word.type));
   const faults = mistakes.filter(it => it.aspect === "relation");
   for (const link of word.links) {
     const agrees = goldWord?.links.some(it => it.label === link.label && [link.place, OPEN].includes(it.head));
     link.isWrong = isAnother || !word.place || (!agrees && faults.some(it => it.given === link.label));
     link.isOpen = link.label === OPEN || (link.head === OPEN && !link.label);
-    const head = link.head === OPEN ? `(head ${openWords})` : `→\u00a0${link.head || "nothing"}`;
+    const head = link.head === OPEN ? `(head ${openWords})` : `to\u00a0${link.head || "nothing"}`;
     cell.append(link.isOpen ? line("open", `relation ${openWords}`)
-      : make(`${link.isWrong ? "mark" : "span"}.relation`, `${brief(link.label || "no label")} ${brief(head)}`));
+      : line("relation", `${brief(link.label || "no label")} ${brief(head)}`, link.isWrong));
   }
   if (faults.length > word.links.filter(it => it.isWrong).length) cell.append(line("relation", "relation missing", true));
   const [, syntactic, semantic] = word.anchors || [];
@@ -61,7 +62,7 @@ function arcs(words, label) {
 }
 
 // The gold, and under it each answer: { title, words, units, mistakes }. Arcs that bear `label` are drawn heavier.
-function drawTrees(frame, gold, answers, { label, openWords = "not scored" }) {
+function drawTrees(frame, gold, answers, { label, openWords = "not\u00a0scored" }) {
   const grid = make("div.trees"), goldWords = readWords(gold);
   [gold, ...answers].forEach((tree, number) => {
     const words = readWords(tree), mistakes = tree.mistakes || [];

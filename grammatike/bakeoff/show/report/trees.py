@@ -9,15 +9,13 @@ from grammatike.scheme import TokenAnalysis, VerbalExpression
 
 from .document import Document
 
-_PAGE = Document("trees.html", "trees.js")
+_PAGE = Document("trees.js", "trees.html")
 
 
 def tree(rows: Iterable[tuple[str | None, TokenAnalysis]], units: Iterable[VerbalExpression]) -> dict[str, Any]:
     """Each row comes with its place: the id of the word that it stands under, or None if it is invented."""
-    return {
-        "words": [(place, *vars(row).values()) for place, row in rows],
-        "units": [tuple(vars(unit).values()) for unit in units],
-    }
+    words = [(place, *vars(row).values()) for place, row in rows]
+    return {"words": words, "units": [tuple(vars(unit).values()) for unit in units]}
 
 
 def own_tree(example: dspy.Example) -> dict[str, Any]:
