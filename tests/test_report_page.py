@@ -33,7 +33,7 @@ from .stand_in import CutOff, Http, StandIn
 
 CHROMIUM = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
-IMAGE = "<img src=x"  # a cell with a > in it would be read as a relation
+IMAGE = "<img/src=x"  # the reader of replies drops a usual tag, and takes a > for a relation
 MARKUP = f"</script>{IMAGE}>"
 GRAPH = """t0|εἰς|lexical|εἰς|t4|t4|adverbial
 t1|ἀγρὸν|lexical|ἀγρός|t4|t0|object of preposition
@@ -210,8 +210,8 @@ def test_a_cell_leads_to_its_sentences_where_rows_are_compared(sample, report):
 
 
 def test_exactly_the_mistakes_are_marked_and_model_text_stays_text(own_report):
-    spoilt = reply(GRAPH.replace("t2|object", "t0|object").replace("ἔρχομαι", IMAGE))
-    spoilt = Reply(f"{spoilt.text}\x1b[2J\ud83d", thinking=f"<!--<script>{MARKUP}")
+    spoilt = reply(GRAPH.replace("t2|object", "t0|object")).text.replace("ἔρχομαι", IMAGE)
+    spoilt = Reply(f"{spoilt}\x1b[2J\ud83d", thinking=f"<!--<script>{MARKUP}")
     tab = own_report(([sentence(slug=MARKUP)], {MARKUP: [spoilt]}))
     assert texts(tab, ".trees mark") == ["object of preposition to t0", IMAGE]
     assert (len(texts(tab, ".arc")), len(texts(tab, ".arc.wrong"))) == (8, 1)
