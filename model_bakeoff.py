@@ -42,6 +42,7 @@ from grammatike.bakeoff.roster import PREFIXES, Candidate, select_candidates
 from grammatike.bakeoff.running.demos import demo_safeguards
 from grammatike.bakeoff.running.gepa import gepa_safeguards
 from grammatike.bakeoff.running.runner import Runner, Stage
+from grammatike.bakeoff.show.analysing import analyse_file
 from grammatike.bakeoff.show.confirming import confirm_rows, describe_confirming
 from grammatike.bakeoff.show.console import Console, harmless, user_console
 from grammatike.bakeoff.show.dry_run import describe_plan
@@ -238,6 +239,8 @@ def build_parser() -> argparse.ArgumentParser:
     add("--confirm", nargs="?", const=True, type=user_path, metavar="PATH",
         help=f"set the selected rows against the teacher until each has a verdict, on up to --limit ({CONFIRM_LIMIT}) "
              "sentences of a gold file or treebank (default: Gorman's Attic prose, fetched once)")
+    add("--analyse", type=user_path, metavar="TEXT",
+        help="analyse a file of Greek with the best of the selected rows, or with --only-teacher; no score is written")
 
     optimizers = parser.add_argument_group("optimizers")
     add = optimizers.add_mutually_exclusive_group().add_argument
@@ -301,8 +304,8 @@ def make_plan(args: argparse.Namespace, split: Split) -> Plan:
 
 
 def run_report(args: argparse.Namespace, store: Store, gold: Source, console: Console) -> None:
-    if args.score_teacher or args.only_teacher or args.confirm:
-        raise InputError("--report and --restore ask no model. Give --only-teacher or --confirm without them.")
+    if args.score_teacher or args.only_teacher or args.confirm or args.analyse:
+        raise InputError("--report and --restore ask no model. Give the flags that do in a command of their own.")
     if args.restore and store.folder.is_dir():
         merge_rows(store, console)  # first, since these are newer than the records
         Rescorer(store, gold).restore()
@@ -315,6 +318,8 @@ def run_command(args: argparse.Namespace, console: Console) -> bool:
     """True if all that was asked for is done."""
     split = load_split(HELD_OUT_SLUGS, args.held_out, None if args.confirm else args.limit, args.training)
     store = Store(args.out or split.default_out(DEFAULT_OUT), [entry.get("label", "") for entry in CANDIDATES])
+    if args.analyse and not (args.report or args.restore):
+        return analyse_file(args.analyse, make_plan(args, split), store, args.dry_run, console)
     runs_stages = not (args.report or args.restore or args.confirm)
     gold = split.source if runs_stages or args.held_out else read_source(store.held_out_source())
     is_done = True

@@ -2,6 +2,7 @@
 
 from .adapter import TableAdapter
 from .data.built_in import GOLD_EXAMPLES
+from .data.edited_text import split_sentences
 from .gepa_metric import syntax_metric
 from .scheme import Token, TokenAnalysis, VerbalExpression
 from .signature import SyntaxAnalysis
@@ -16,6 +17,7 @@ __all__ = [
     "TokenAnalysis",
     "VerbalExpression",
     "find_unanchored_coordinated_verbs",
+    "split_sentences",
     "syntax_metric",
     "tokenize",
     "validate",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from .scheme import RELATIONS, ROOT, SEMANTIC_TYPES, SYNTACTIC_TYPES, TOKEN_TYPES, TokenAnalysis, VerbalExpression
 
@@ -14,8 +15,10 @@ _ARROW = re.compile(r"\s*(?:[-=]*>+|[→⇒➔⟶])\s*")
 _UNIT = re.compile(r"(?:verbal ?)?unit(?! ?[-_]?verb)(?: ?id)?\b[\s:=>]*", re.IGNORECASE)
 _LABELS = {label.replace(" ", ""): label for label in (*RELATIONS, *SEMANTIC_TYPES, *SYNTACTIC_TYPES, *TOKEN_TYPES)}
 _LATIN_LOOKALIKES = str.maketrans("oóòvuikpABEHIKMNOPTXYZ", "οόὸνυικρΑΒΕΗΙΚΜΝΟΡΤΧΥΖ")
+_remembered = lru_cache(maxsize=4096)  # most cells are labels and ids that every reply has
 
 
+@_remembered
 def bare(cell: str) -> str | None:
     """Without emphasis or quotation marks; None if it is any way of writing nothing."""
     text = cell.strip()[:LONGEST_CELL]
@@ -24,6 +27,7 @@ def bare(cell: str) -> str | None:
     return None if _EMPTY.fullmatch(text.strip('"`*')) else text
 
 
+@_remembered
 def read_id(cell: str | None) -> str | None:
     """The id that a cell names, even beside a word; or else the cell as it stands."""
     if cell and re.match(rf"\W*{ROOT}\b", cell, re.IGNORECASE):
@@ -34,10 +38,12 @@ def read_id(cell: str | None) -> str | None:
     return "_".join([f"t{number}", *implied]).lower()
 
 
+@_remembered
 def is_id(cell: str | None) -> bool:
     return bool(cell and _ID.match(cell))
 
 
+@_remembered
 def read_label(cell: str | None) -> str | None:
     """The scheme's spelling of a label, without any remark after it. One that the scheme lacks stays as it is."""
     label = re.split(r"\s[-–—]\s|[(#.]|//|<-", cell or "")[0]

@@ -4,6 +4,7 @@ import csv
 import html
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from .cells import GREEK, bare, is_id, named_row, read_id, read_label, token_row, unit_row
 from .scheme import SEMANTIC_TYPES, SYNTACTIC_TYPES, TOKEN_TYPES, TokenAnalysis, VerbalExpression
@@ -67,6 +68,7 @@ def _lines(reply: str) -> list[str]:
     return _ROW_BEGINS.sub("\n", html.unescape(text).translate(_BARS)).splitlines()
 
 
+@lru_cache(maxsize=4096)
 def _column(name: str) -> str | None:
     key = re.sub(r"[\W_]", "", name.lower())
     return "links" if re.match(r"(label|relation).*>", name, re.IGNORECASE) else _COLUMN.get(key)

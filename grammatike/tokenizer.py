@@ -9,7 +9,7 @@ from .tables import Tokens
 
 _WORD = r"(?:[^\W_]|[\u0300-\u036f\u0375\u2032])+"
 # A word keeps its elision mark or coronis. A pipe would break a table row, so it counts as space.
-_TOKEN = re.compile(rf"{_WORD}(?:[᾽᾿]{_WORD})?['’᾽᾿]?|[^\s|\ufeff\u200b]")
+_TOKEN = re.compile(rf"[ὅὍ],τι\b|{_WORD}(?:[᾽᾿]{_WORD})?['’᾽᾿]?|[^\s|\ufeff\u200b]")
 _RELATIVE_FORMS = "ὅς ἥ ὅ οὗ ἧς ᾧ ᾗ ὅν ἥν ὥ οἷν αἷν οἵ αἵ ἅ ὧν οἷς αἷς οὕς ἅς"
 _HOSTS_OF_PER = {spelling_key(host) for host in f"εἴ ἐάν ἤν ἄν ἐπεί ἐπειδή {_RELATIVE_FORMS}".split()}
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shlex
 import socket
 import time
@@ -100,7 +101,7 @@ def finish(process, status=0):
         process.kill()
     assert process.returncode == status, output
     assert not any(text in output for text in ("Traceback", HF_KEY, TEACHER_KEY)), output
-    return output
+    return re.sub(r"\n {6}(?=\S)", " ", output)  # the leaderboard's long lines, joined again
 
 
 def has_no_scores(row):

@@ -86,7 +86,9 @@ def test_the_recorded_program_and_settings_meet_only_unseen_sentences(bakeoff, s
 def test_an_open_verdict_prints_the_command_that_settles_it(bakeoff):
     output = bakeoff.run("--model me/mine --label mine --stages baseline --score-teacher --out r.csv")
     (flags,) = re.findall(r"python model_bakeoff.py (.*--confirm)", output)
-    assert "confirmed: as good as the teacher" in bakeoff.run(f"{flags} mine.txt --margin 0.3")
+    assert "The choice: mine (huggingface, baseline) is as good as the teacher" in bakeoff.run(
+        f"{flags} mine.txt --margin 0.3"
+    )
     assert "confirmed" not in bakeoff.run("--model me/mine --label mine --stages baseline --out r.csv").lower()
 
 

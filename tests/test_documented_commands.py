@@ -55,15 +55,23 @@ def test_every_command_in_the_manual_is_accepted():
         assert build_parser().parse_args(flags.split())
 
 
-def test_the_readmes_example_analyses_a_new_sentence_with_the_winner(bakeoff, server):
+def run_python(bakeoff, source):
+    env = bakeoff.env | {"PYTHONPATH": str(PROJECT), "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    command = [sys.executable, "-c", source]
+    result = subprocess.run(command, cwd=bakeoff.folder, env=env, capture_output=True, encoding="utf-8", check=False)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("release", ["this", "0.1.0"])
+def test_the_readmes_example_analyses_new_greek_with_the_winner(bakeoff, server, release):
     server.respond = learner
     bakeoff.run(f"--provider ollama {ONE} --stages gepa --max-metric-calls 12")
     (example,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
+    if release == "0.1.0":
+        example = (PROJECT / "tests/fixtures/format_1/readme_example.txt").read_text(encoding="utf-8")
     reply = "No plan.\n<tokengraph>\n| t0 | ὁ | lexical | ὁ | t2 | t1 | article |\n</tokengraph>"
     server.respond = lambda request: reply
-    env = bakeoff.env | {"PYTHONPATH": str(PROJECT), "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
-    command = [sys.executable, "-c", example.replace("http://localhost:11434", server.url)]
-    result = subprocess.run(command, cwd=bakeoff.folder, env=env, capture_output=True, encoding="utf-8", check=False)
-    assert "ὁ ὁ article t1" in result.stdout, result.stderr
+    assert "ὁ ὁ article t1" in run_python(bakeoff, example.replace("http://localhost:11434", server.url))
     assert HINT in server.requests[-1].text
     assert (server.requests[-1].body["truncate"], server.requests[-1].body["shift"]) == (False, False)

@@ -49,7 +49,7 @@ def test_a_reply_that_an_older_reader_could_not_read_is_read_again(bakeoff):
     record["fingerprint"]["scorer"] = "older"
     record["examples"][0] |= {"outcome": "unparseable", "score": 0}
     (bakeoff.records / "baseline_huggingface_llama-3.1-8b.json").write_text(json.dumps(record))
-    assert "The highest mean is 1.000" in bakeoff.run("--report")
+    assert "with a mean of 1.000" in bakeoff.run("--report")
 
 
 def test_an_error_leaves_a_scored_record_whose_row_is_missing(bakeoff, server):

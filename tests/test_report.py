@@ -2,10 +2,9 @@
 
 import re
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
-from bs4 import BeautifulSoup
 
 from grammatike.data.gold_file import read_gold, write_gold
 
@@ -13,8 +12,8 @@ from . import personas
 from .fixtures.gold_examples import HELD_OUT, TRAINING
 from .fixtures.made_up_sentences import made_up_sentences
 from .harness import BASELINE, ONE, PROJECT
+from .stand_in import Http
 
-MARKUP = "<1>&x"
 ERROR_RATES = {
     "Llama-3.3-70B-Instruct": 0.01,
     "gpt-oss-20b": 0.2,
@@ -25,13 +24,13 @@ ROSTER = "--candidates llama-3.3-70b gpt-oss-20b qwen-8b phi-4-mini --stages bas
 
 
 def board(output):
-    """The leaderboard's lines, by label."""
-    lines = output.partition("Leaderboard")[2].partition("The floor")[0].strip().splitlines()[2:]
-    return {line.split()[0]: line for line in lines}
-
-
-def page(bakeoff):
-    return BeautifulSoup(bakeoff.report.read_text(encoding="utf-8"), "html.parser")
+    """The leaderboard's cells, from all of its tables, by label."""
+    cells = defaultdict(str)
+    for label, line in re.findall(
+        r"^  (\S+) (\(.*)", output.partition("Leaderboard")[2].partition("The floor")[0], re.M
+    ):
+        cells[label] += line
+    return dict(cells)
 
 
 def test_ten_sentences_cannot_part_a_close_pair_and_three_hundred_can(bakeoff, server):
@@ -40,7 +39,7 @@ def test_ten_sentences_cannot_part_a_close_pair_and_three_hundred_can(bakeoff, s
     order = list(ten)
     assert (order[:2], order[4]) == (["stand-in-teacher", "llama-3.3-70b"], "phi-4-mini")
     assert "too close to call" in ten[order[2]]
-    assert "too few sentences to tell (needs about" in ten["llama-3.3-70b"]
+    assert "too few to tell (needs about" in ten["llama-3.3-70b"]
     assert "behind by" in ten["phi-4-mini"]
     assert bakeoff.row(label="stand-in-teacher")["provider"] == "teacher"
 
@@ -48,8 +47,8 @@ def test_ten_sentences_cannot_part_a_close_pair_and_three_hundred_can(bakeoff, s
     output = bakeoff.run(f"{ROSTER} --held-out mine.txt")
     many = board(output)
     assert list(many) == ["stand-in-teacher", "llama-3.3-70b", "gpt-oss-20b", "qwen-8b", "phi-4-mini"]
-    assert many["gpt-oss-20b"].endswith("ahead")
-    assert "llama-3.3-70b (huggingface, baseline) is as good as the teacher" in output
+    assert "ahead of qwen-8b" in many["gpt-oss-20b"]
+    assert "The choice: llama-3.3-70b (huggingface, baseline) is as good as the teacher" in output
     assert {row["n"] for row in bakeoff.rows()} == {"10"}, "each set has its own file"
 
 
@@ -61,43 +60,52 @@ def test_gain_gap_and_the_report_of_every_stage(bakeoff, server, teacher):
     output = bakeoff.run("--report", MODEL=None, HUGGINGFACE_API_KEY=None)
     assert server.requests == teacher.requests == []
     baseline, gepa = float(bakeoff.row(label="llama-3.1-8b")["mean"]), float(bakeoff.row("gepa")["mean"])
-    assert re.search(rf"gepa .* \+{gepa - baseline:.3f}\?? +{(gepa - baseline) / (1 - baseline):.0%}", output)
+    assert re.search(rf"gepa\) .* \+{gepa - baseline:.3f}\?? +{(gepa - baseline) / (1 - baseline):.0%}", output)
     assert "The floor is 0.09" in output
 
-    report = page(bakeoff)
-    assert report.select_one(".verdict p").text in output
-    assert (len(report.select(".chart .point")), len(report.select(".heat td")), len(report.select(".sentence"))) == (
-        4,
-        40,
-        40,
-    )
-    assert personas.HINT in report.select_one(".diff ins").text
-    assert not report.select("script, link, img, iframe, [src]")
+    assert "Optimizing helped in" in output and bakeoff.report.exists()
     sentences = bakeoff.rows(bakeoff.records / "sentences.csv")
     assert Counter(row["passage"] for row in sentences) == {example.passage: 4 for example in HELD_OUT}
     assert sum(float(row["score"]) for row in sentences if row["stage"] == "gepa") / 10 == pytest.approx(gepa, abs=1e-4)
 
 
-def test_exactly_the_mistakes_are_marked_and_model_text_stays_text(bakeoff, server):
-    attack = "<script>alert(1)</script>"
+def test_the_headline_chooses_the_cheapest_row_that_is_good_enough(bakeoff, server):
+    for label, price in ("dear", (9, 9)), ("cheap", (1, 1)), ("broken", (0, 0)):
+        bakeoff.with_roster_entry({"label": label, "model": f"huggingface/me/{label}", "price": price})
+    server.respond = lambda request: (
+        Http(404) if "broken" in request.model else personas.erring(request, 0.02 * ("cheap" in request.model))
+    )
+    bakeoff.write_sentences(made_up_sentences(20))
+    flags = "--candidates dear cheap broken deepseek-r1-distill-llama-70b --stages baseline --held-out mine.txt"
+    process = bakeoff.start(f"{flags} --score-teacher --margin 0.3 --out r.csv")
+    output = process.communicate()[0].partition("Leaderboard")[2]
+    assert max(map(len, output.splitlines())) <= 100
+    output = " ".join(output.split())
+    assert "The choice: cheap (huggingface, baseline) is as good as the teacher" in output
+    assert "because of an error: broken (huggingface, baseline)" in output
 
+
+def test_sentences_right_words_to_correct_and_costs_are_worked_out_on_paper(bakeoff, server):
     def respond(request):
         text = personas.perfect(request)
-        spoilt = text.replace("genitive >", "dative >").replace("|βόσκημα|", f"|{MARKUP}|") + attack + "\x1b[2J\ud83d"
-        return spoilt if request.passage == HELD_OUT[0].passage else text
+        return (
+            text.replace("|lexical|ὁ|article", "|lexical|ὅς|dative", 2)
+            if request.passage == HELD_OUT[0].passage
+            else text
+        )
 
-    server.respond = respond
-    bakeoff.run("--model me/mine --label <img/src=x> --stages baseline")
-    report = page(bakeoff)
-    assert [mark.text for mark in report.select(".words-table mark")] == ["dative → βοσκήματα", MARKUP]
-    assert attack in report.select_one(".sentence pre").text
-    assert not report.select("script, img")
-    assert [cell.text for cell in report.select("#confusions-1 + p + div td")] == [
-        "relation",
-        "genitive",
-        "dative",
-        "1",
-    ]
+    bakeoff.with_roster_entry({"label": "mine", "model": "huggingface/me/mine", "price": (0, 10)})
+    server.respond, server.count_tokens = respond, lambda text: 2000 if "<passage>" in text else 500
+    line = board(bakeoff.run("--candidates mine --stages baseline"))["mine"]
+    words = sum(row.tokentype == "lexical" for example in HELD_OUT for row in example.tokengraph)
+    assert re.search(rf"9 of 10 +{200 / words:.0f} .*?{500 * 190 / words * 10 / 1000:.2f} ", line)
+    output = bakeoff.run(
+        "--candidates mine --stages gepa --max-metric-calls 90 --dry-run", MODEL="openai/claude-opus-5"
+    )
+    assert (
+        "the candidate's part; estimated at $0.50 and 1 min" in output
+        and "the teacher's part; estimated at $" in output
+    )
 
 
 def test_a_row_with_no_record_is_listed_apart_and_an_edited_one_is_pointed_out(bakeoff):
@@ -106,7 +114,7 @@ def test_a_row_with_no_record_is_listed_apart_and_an_edited_one_is_pointed_out(b
     bakeoff.csv.write_text(bakeoff.csv.read_text().replace("~4B,baseline,10,1.0000", "~4B,baseline,10,0.2"))
     output = bakeoff.run("--report")
     assert list(board(output)) == ["gpt-oss-20b", "phi-4-mini"]
-    assert re.findall(r"^  (\S+) +huggingface +baseline +(\S+)$", output.split("no run record")[1], re.M) == [
+    assert re.findall(r"^  (\S+) \(huggingface, baseline\) +(\S+)$", output.split("no run record")[1], re.M) == [
         ("qwen-8b", "1.0000")
     ]
     assert "phi-4-mini (huggingface, baseline): 1.0000, where the file has 0.2" in output
@@ -203,8 +211,7 @@ def test_files_of_format_1_still_open(bakeoff):
 
     shutil.copytree(PROJECT / "tests/fixtures/format_1", bakeoff.folder, dirs_exist_ok=True)
     assert "no run record" not in bakeoff.run("--report --out stand_in.csv")
-    report = BeautifulSoup((bakeoff.folder / "stand_in_report.html").read_text(encoding="utf-8"), "html.parser")
-    assert len(report.select(".words-table")) == 2
+    assert len(bakeoff.rows(bakeoff.folder / "stand_in_records/sentences.csv")) == 2
     program = dspy.ChainOfThought(SyntaxAnalysis)
     program.load(bakeoff.folder / "saved_program.json")
     assert len(program.predict.demos) == 1

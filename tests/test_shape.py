@@ -18,7 +18,7 @@ def layer_of(module):
 
 def test_imports_point_one_way():
     backward = []
-    for path in PROJECT.glob("grammatike/**/*.py"):
+    for path in PROJECT.glob("grammatike/**/[a-z]*.py"):  # an __init__ only gathers public names
         module = ".".join(path.relative_to(PROJECT).with_suffix("").parts)
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom):

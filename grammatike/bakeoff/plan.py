@@ -90,12 +90,12 @@ class DemoBudget:
 class RequestOptions:
     """The flags that say how to ask. None leaves the choice to the provider or the roster."""
 
-    ollama_api_base: str | None
-    temperature: float | None
-    max_tokens: int | None
-    concurrency: int | None
-    timeout: float | None
-    retries: int
+    ollama_api_base: str | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    concurrency: int | None = None
+    timeout: float | None = None
+    retries: int = 5
 
 
 @dataclass(frozen=True)
@@ -130,9 +130,6 @@ class Plan:
     @property
     def needs_teacher(self) -> bool:
         return self.score_teacher or any(stage != "baseline" for stage in self.stages)
-
-    def at_once(self, is_local: bool) -> int:
-        return self.requests.concurrency or (1 if is_local else HOSTED_CONCURRENCY)
 
 
 @dataclass(frozen=True)

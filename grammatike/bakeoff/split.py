@@ -11,7 +11,7 @@ from pathlib import Path
 import dspy
 
 from grammatike.data.built_in import GOLD_EXAMPLES
-from grammatike.data.gold_file import read_gold
+from grammatike.data.gold_file import labelling_of, read_gold
 from grammatike.inputs import InputError, read_text
 from grammatike.spelling import letters
 from grammatike.treebank import convert_treebank
@@ -31,14 +31,12 @@ class Source:
     path: Path | None
     examples: list[dspy.Example]
     notes: list[str] = field(default_factory=list)
+    labelling: str = ""
 
     @property
     def name(self) -> str:
-        return re.sub(r"[^\w .-]", "_", self.path.resolve().name) if self.path else "the built-in set"
-
-    @property
-    def described(self) -> str:
-        return self.name
+        name = re.sub(r"[^\w .-]", "_", self.path.resolve().name) if self.path else "the built-in set"
+        return f"{name} ({self.labelling})" if self.labelling else name
 
 
 @dataclass(frozen=True)
@@ -77,10 +75,11 @@ def read_source(path: Path | None) -> Source:
     if path is None:
         return Source(None, GOLD_EXAMPLES)
     if not is_treebank(path):
-        return Source(path, read_gold(read_text(path, GOLD_FILE_LIMIT_MB), str(path)))
+        text = read_text(path, GOLD_FILE_LIMIT_MB)
+        return Source(path, read_gold(text, str(path)), labelling=labelling_of(text))
     conversion = convert_treebank(path)
     kept, rejected = len(conversion.examples), conversion.rejected
-    skipped = [f"Skipped: {message}" for message in getattr(conversion, "skipped", [])]
+    skipped = [f"Skipped: {message}" for message in conversion.skipped]
     summary = f"Kept {kept} of the treebank's {kept + rejected.total()} sentences.{' Rejected:' if rejected else ''}"
     return Source(
         path, conversion.examples, [summary, *(f"{n:>7}  {why}" for why, n in rejected.most_common()), *skipped]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +14,7 @@ from grammatike.tables import TokenGraph, VerbalUnits, read_row, split_row, writ
 from grammatike.tokenizer import tokenize
 from grammatike.validation import find_problems, nearest
 
-FORMAT_VERSIONS = ("1", "2")  # 2 may have open cells
+FORMAT_VERSIONS = ("1", "2")  # 2 may have open cells, and say whose labelling it is
 MAX_TOKENS = 200
 MOST_FAULTS_SHOWN = 500
 _KEYS = ("slug", "construction", "passage", "verbalunits", "tokengraph")
@@ -35,14 +35,23 @@ def gold_example(
     ).with_inputs("passage", "tokens")
 
 
-def write_gold(examples: Sequence[Any]) -> str:
+def write_gold(examples: Sequence[Any], labelling: str = "", comments: Mapping[str, list[str]] | None = None) -> str:
+    """`comments` are by slug."""
     entries = [
-        f"slug: {example.slug}\nconstruction: {example.construction}\npassage: {example.passage}\n"
+        "".join(f"# {' '.join(comment.split())}\n" for comment in (comments or {}).get(example.slug, ()))
+        + f"slug: {example.slug}\nconstruction: {example.construction}\npassage: {example.passage}\n"
         f"verbalunits:\n{write_table(example.verbalunits, ' | ')}\n"
         f"tokengraph:\n{write_table(example.tokengraph, ' | ')}\n"
         for example in examples
     ]
-    return "\n".join([f"format: {FORMAT_VERSIONS[any(map(has_open_cells, examples))]}\n", *entries])
+    version = FORMAT_VERSIONS[bool(labelling) or any(map(has_open_cells, examples))]
+    return "\n".join([f"format: {version}\n" + f"labelling: {labelling}\n" * bool(labelling), *entries])
+
+
+def labelling_of(text: str) -> str:
+    """Whose analyses a gold file says that it has."""
+    match = re.search(r"(?:^|\r)[ \t]*labelling[ \t]*:([^\r\n]*)", text, re.IGNORECASE | re.MULTILINE)
+    return " ".join(match[1].split())[:200] if match else ""
 
 
 @dataclass
@@ -85,10 +94,12 @@ def _entries(text: str, source: str, faults: list[Fault]) -> list[_Entry]:
         if not line or line.startswith("#") or len(faults) > 10 * MOST_FAULTS_SHOWN:
             continue
         match = _KEY_LINE.fullmatch(line)
-        if match and (name := nearest(match[1].lower(), ("format", *_KEYS))):
+        if match and (name := nearest(match[1].lower(), ("format", "labelling", *_KEYS))):
             key, value = name, match[2].strip()
             if name != match[1].lower():
                 faults.append((number, f"'{match[1]}:' is no key; the nearest is '{name}:'"))
+            if key == "labelling":
+                continue
             if key == "format":
                 if value not in FORMAT_VERSIONS:
                     raise InputError(
@@ -112,10 +123,13 @@ def _entries(text: str, source: str, faults: list[Fault]) -> list[_Entry]:
 
 
 def _example(entry: _Entry) -> Any:
+    passage = entry.values["passage"]
+    if ",τι" in passage and not any(",τι" in cell for _, cells in entry.rows["tokengraph"] for cell in cells):
+        passage = passage.replace(",τι", ", τι")  # format 1 has ὅ,τι as three tokens
     return gold_example(
         entry.values["slug"],
         entry.values.get("construction", "").lower() or "unclassified",
-        entry.values["passage"],
+        passage,
         (read_row(VerbalExpression, cells) for _, cells in entry.rows["verbalunits"]),
         (read_row(TokenAnalysis, cells) for _, cells in entry.rows["tokengraph"]),
     )

@@ -107,6 +107,10 @@ class Client:
                 lasting=False,
             )
 
+    @property
+    def has_failed_for_good(self) -> bool:
+        return self._lasting_failure is not None
+
     def can_hold(self, prompt_tokens: int) -> bool:
         return not self.route.context or prompt_tokens + SHORTEST_ANSWER_TOKENS <= self.route.context
 

@@ -34,6 +34,8 @@ class Engine:
         self.this_thread = threading.local()
         # While an optimizer tries prompts, one that is too long is that prompt's failure and not the stage's.
         self.is_optimizing = False
+        self.presses_on = False  # past a failure that may be one request's own
+        self._failures_in_a_row = 0
         self.too_long: list[Messages] = []  # each such prompt, without its sentence
         self._first_prompt: Messages | None = None
         self._requests: dict[str, Future[tuple[Reply, bool]]] = {}
@@ -60,6 +62,7 @@ class Engine:
         if request is fresh:
             try:
                 fresh.set_result(self._answer(key, question))
+                self._failures_in_a_row = 0
             except StageFailed as failure:
                 fresh.set_exception(self._stop(failure))
             except Exception as error:  # noqa: BLE001  (a full disk, say: DSPy would score it 0)
@@ -81,6 +84,10 @@ class Engine:
 
     def _stop(self, failure: StageFailed) -> StageFailed:
         with self._lock:
+            self._failures_in_a_row += 1
+            is_outage = self.client.has_failed_for_good or self._failures_in_a_row > 4 + self.client.concurrency
+            if self.presses_on and not is_outage:
+                return failure
             self.failure = self.failure or failure
         self.stopped.set()
         return failure

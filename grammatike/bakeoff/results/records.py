@@ -91,6 +91,7 @@ class RunRecord(BaseModel):
     unanswered: dict[str, str] = {}
     settings: Annotated[Settings | None, _EMPTY_IS_NONE] = None
     address: str | None = None
+    concurrency: int | None = None
     serving: Serving = Serving()
     elapsed_s: float | None = None
     usage: Usage = Usage()
@@ -147,6 +148,25 @@ class RunRecord(BaseModel):
         """Of the words' relations. The gold leaves the rest open."""
         words = sum(example.words for example in self.examples)
         return sum(example.settled_words for example in self.examples) / words if words else 1
+
+    @property
+    def wholly_right(self) -> int:
+        return sum(example.score == 1 for example in self.examples)
+
+    @property
+    def words_to_correct(self) -> float | None:
+        """In a hundred. A word counts once however many of its cells are wrong, and all do if the reply failed."""
+        words = sum(example.words for example in self.examples)
+        wrong = sum(
+            min(it.words, len({mistake.id for mistake in it.mistakes})) if it.outcome == "scored" else it.words
+            for it in self.examples
+        )
+        return 100 * wrong / words if words else None
+
+    @property
+    def at_once(self) -> int:
+        """How many requests shared the time that each one took."""
+        return min(len(self.examples), self.concurrency or (1 if self.is_local else len(self.examples)))
 
     def trouble(self) -> Trouble:
         return Trouble(*map(sum, zip(*(example.trouble for example in self.examples), strict=True)))

@@ -10,17 +10,17 @@ from grammatike.bakeoff.digest import digest
 from grammatike.bakeoff.models.route import Reply
 from grammatike.data.gold_file import write_gold
 from grammatike.gepa_metric import syntax_metric
-from grammatike.replies import Answer, read_reply
-from grammatike.scheme import settled_words
+from grammatike.replies import read_reply
+from grammatike.scheme import Analysis, settled_words
 from grammatike.tables import write_table
 from grammatike.validation import count_trouble, find_unanchored_coordinated_verbs, validate
 
 from .records import ExampleResult, Outcome
 
-Metric = Callable[[dspy.Example, Answer], dspy.Prediction]
+Metric = Callable[[dspy.Example, Analysis], dspy.Prediction]
 
 MOST_FINDINGS = 50
-_REASONS: dict[Outcome, str] = {
+REASONS: dict[Outcome, str] = {
     "cut off": "the reply reached the output limit (--max-tokens raises it)",
     "loop": "the reply repeated itself, and was ended there",
     "garbled": "the server could not make out what the model wrote",
@@ -30,13 +30,19 @@ _REASONS: dict[Outcome, str] = {
 }
 
 
-def score_reply(gold: dspy.Example, reply: Reply, metric: Metric = syntax_metric) -> ExampleResult:
+def score_reply(gold: dspy.Example, reply: Reply) -> ExampleResult:
+    """Read as TableAdapter read it when it arrived."""
+    return score_answer(
+        gold, reply, read_reply(reply.answer_text, gold.tokens) if reply.is_whole else None, syntax_metric
+    )
+
+
+def score_answer(gold: dspy.Example, reply: Reply, answer: Analysis | None, metric: Metric) -> ExampleResult:
     known = {"slug": gold.slug, "construction": gold.construction, "passage": gold.passage, "reply": reply}
     known["settled_words"], known["words"] = settled_words(gold)
-    answer = read_reply(reply.answer_text, gold.tokens) if reply.is_whole else None
     if answer is None:
-        outcome = _failure_of(reply)
-        return ExampleResult(**known, outcome=outcome, feedback=_REASONS[outcome])
+        outcome = failure_of(reply)
+        return ExampleResult(**known, outcome=outcome, feedback=REASONS[outcome])
     findings = validate(gold.tokens, answer) + find_unanchored_coordinated_verbs(answer)
     return ExampleResult(
         **known,
@@ -49,7 +55,7 @@ def score_reply(gold: dspy.Example, reply: Reply, metric: Metric = syntax_metric
     )
 
 
-def _failure_of(reply: Reply) -> Outcome:
+def failure_of(reply: Reply) -> Outcome:
     if reply.fault and reply.fault != "too long":
         return reply.fault
     return "cut off" if reply.cut_off else "unparseable" if reply.text.strip() else "empty"

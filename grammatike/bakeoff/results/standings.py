@@ -16,6 +16,7 @@ from grammatike.tables import TokenGraph, VerbalUnits
 from grammatike.tokenizer import written_type
 
 from .confirmations import Confirmation
+from .costs import sentence_cost
 from .csv_file import ResultRow, ResultsTable
 from .records import RunRecord
 from .rescoring import Rescorer, sentences_of
@@ -35,11 +36,14 @@ class Standing:
     against_stock: Verdict | None = None
     against_teacher: Verdict | None = None
     against_next: Verdict | None = None
+    next_name: str = ""
 
     def __post_init__(self) -> None:
         self.provider, self.stage = self.record.provider, self.record.stage
         self.mean, self.interval = fmean(self.scores), mean_interval(self.scores)
         self.failed = len(self.record.failed_examples)
+        thousand = sentence_cost(self.record).times(1000)  # sentences of real prose
+        self.dollars, self.hours = thousand.dollars, thousand.seconds and thousand.seconds / 3600 / self.record.at_once
 
     @property
     def name(self) -> str:
@@ -111,7 +115,7 @@ def _board(records: list[RunRecord], gold: list[dspy.Example], margin: float) ->
                 standing.against_stock = compare(standing.scores, twin.scores)
     board = Board(standings, teacher, gold, fmean(map(_echo_score, gold)) if gold else None)
     for standing, following in pairwise(board.candidates):
-        standing.against_next = compare(standing.scores, following.scores)
+        standing.against_next, standing.next_name = compare(standing.scores, following.scores), following.name
     return board
 
 

@@ -1,24 +1,27 @@
 """What a stage could ask, worked out without asking."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 import dspy
 
 from grammatike.bakeoff.models.client import Client
 from grammatike.bakeoff.models.route import Price, Question, Reply, estimate_tokens
-from grammatike.bakeoff.plan import Plan
-from grammatike.bakeoff.results.costs import Cost, cost_of, sentence_cost
+from grammatike.bakeoff.plan import MINIBATCH, Plan
+from grammatike.bakeoff.results.costs import REAL_SENTENCE_WORDS, Cost, cost_of, sentence_cost
 from grammatike.bakeoff.results.records import RunRecord
 from grammatike.bakeoff.results.scores import score_reply
 from grammatike.bakeoff.roster import TEACHER
 from grammatike.bakeoff.split import Split
 from grammatike.data.built_in import GOLD_EXAMPLES
+from grammatike.scheme import settled_words
 
 from .scoring import fresh_program, prompt_for
 
 
 @dataclass(frozen=True)
 class StageEstimate:
+    stage: str
     candidate_requests: int
     teacher_requests: int
     prompt_tokens: int
@@ -35,7 +38,7 @@ def estimate_stage(name: str, plan: Plan, split: Split) -> StageEstimate:
         program.predict.demos = split.training[: max(plan.demos.bootstrapped, plan.demos.labeled)]
     prompt_tokens = Question(prompt_for(program, split.longest)).tokens
     is_shared = name == "bootstrap" and not plan.demos.searches
-    return StageEstimate(to_candidate + len(split.held_out), to_teacher, prompt_tokens, is_shared)
+    return StageEstimate(name, to_candidate + len(split.held_out), to_teacher, prompt_tokens, is_shared)
 
 
 def teacher_cost(teacher: Client, records: list[RunRecord], words: float | None) -> Cost:
@@ -50,3 +53,24 @@ def listed_cost(price: Price | None, program: dspy.Module, words: float | None) 
     answer = estimate_tokens(f"{example.verbalunits}{example.tokengraph}")
     reply = Reply(prompt_tokens=Question(prompt_for(program, example)).tokens, output_tokens=answer)
     return Cost(cost_of([score_reply(example, reply)], price, words).dollars)
+
+
+def candidate_cost(client: Client, estimate: StageEstimate, records: list[RunRecord], split: Split) -> tuple[Cost, int]:
+    """Of all of a stage's requests, and how many go at once. Time is known only from an earlier row of this model."""
+    words = fmean(settled_words(example)[1] for example in split.held_out)
+    own = [record for record in records if record.model == client.candidate.model]
+    if record := min(own, key=lambda record: record.stage != estimate.stage, default=None):
+        cost, at_once = sentence_cost(record, words), record.at_once
+    else:
+        cost, at_once = listed_cost(client.price(), fresh_program(), words), 1
+    return cost.times(estimate.candidate_requests), min(at_once, MINIBATCH) if estimate.stage == "gepa" else at_once
+
+
+def lessons_cost(teacher: Client, estimate: StageEstimate, records: list[RunRecord]) -> Cost:
+    """A proposal reads the instructions and a minibatch's answers, and writes the instructions again."""
+    if estimate.teacher_is_shared:
+        return Cost(teacher_cost(teacher, records, REAL_SENTENCE_WORDS).dollars).times(estimate.teacher_requests)
+    price = teacher.price()
+    return Cost(price.of(2 * estimate.prompt_tokens, estimate.prompt_tokens) if price else None).times(
+        estimate.teacher_requests
+    )

@@ -77,6 +77,7 @@ class Stage:
         for engine in self.candidate, *self._teacher_by_role.values():
             engine.close()
         self.record.settings, self.record.address = self.candidate.client.settings, self.candidate.client.address
+        self.record.concurrency = self.candidate.client.concurrency
         self.record.elapsed_s = self.candidate.journal.elapsed
         self.record.usage, self.record.serving = self.candidate.usage(), self.candidate.serving()
         for role, engine in self._teacher_by_role.items():

@@ -13,7 +13,7 @@ from grammatike.bakeoff.models.engine import Engine, messages_of, response_of
 from grammatike.bakeoff.models.failures import GaveUp, NotAsked, StageFailed
 from grammatike.bakeoff.models.route import Messages, Reply
 from grammatike.bakeoff.results.records import ExampleResult
-from grammatike.bakeoff.results.scores import Metric, score_reply
+from grammatike.bakeoff.results.scores import Metric, score_answer
 from grammatike.signature import SyntaxAnalysis
 
 _ADAPTER = TableAdapter()
@@ -85,6 +85,12 @@ def score_examples(
 
 
 def score_example(program: dspy.Module, example: dspy.Example, metric: Metric, engine: Engine) -> ExampleResult:
+    answer = answer_of(program, engine, **example.inputs())
+    return score_answer(example, engine.last_reply, answer, metric)
+
+
+def answer_of(program: dspy.Module, engine: Engine, **inputs: Any) -> dspy.Prediction | None:
+    """None if the reply, which is then the engine's last, has no analysis."""
     with asking(engine.lm), suppress(dspy.AdapterParseError):
-        program(**example.inputs())
-    return score_reply(example, engine.last_reply, metric)
+        return program(**inputs)
+    return None

@@ -9,8 +9,15 @@ from grammatike.bakeoff.models.providers.hosted import HostedRoute
 from grammatike.bakeoff.models.route import Route
 from grammatike.bakeoff.plan import Plan
 from grammatike.bakeoff.results.costs import Cost
+from grammatike.bakeoff.results.rescoring import read_only_records
 from grammatike.bakeoff.results.store import Store
-from grammatike.bakeoff.running.estimates import StageEstimate, estimate_stage
+from grammatike.bakeoff.running.estimates import (
+    StageEstimate,
+    candidate_cost,
+    estimate_stage,
+    lessons_cost,
+    teacher_cost,
+)
 from grammatike.bakeoff.split import Split
 from grammatike.inputs import InputError
 
@@ -19,11 +26,15 @@ NOTHING_DONE = "No model was asked and nothing was written."
 
 def describe_plan(plan: Plan, split: Split, store: Store) -> Iterator[str]:
     estimates = {name: estimate_stage(name, plan, split) for name in plan.stages}
+    records = read_only_records(store)
+    teacher, about_the_teacher = teacher_or_missing(plan, store) if plan.needs_teacher else (None, "")
     for candidate in plan.candidates:
         yield f"\n{candidate.label}: {candidate.model}"
+        client = None
         try:
             connect = partial(connect_candidate, candidate, plan.requests, split.answer_tokens, store.pins)
-            yield from _listing(connect(needs_key=False).route)
+            client = connect(needs_key=False)
+            yield from _listing(client.route)
             connect()
         except InputError as missing:
             yield f"  MISSING: {missing}"
@@ -32,15 +43,20 @@ def describe_plan(plan: Plan, split: Split, store: Store) -> Iterator[str]:
                 f"  {name:<10} at most {estimate.candidate_requests} requests to the candidate and "
                 f"{estimate.teacher_requests} to the teacher; {_prompt(estimate)}{' at first' * (name == 'gepa')}"
             )
-    if plan.needs_teacher:
-        yield f"\n{teacher_or_missing(plan, store)[1]}"
+            if client and (words := cost_words(*candidate_cost(client, estimate, records, split))):
+                yield f"{'':<13}the candidate's part{words}"
+            if teacher and (words := cost_words(lessons_cost(teacher, estimate, records), 1)):
+                yield f"{'':<13}the teacher's part{words}"
+    if about_the_teacher:
+        yield f"\n{about_the_teacher}"
     count = len(plan.candidates)
     to_candidates = count * sum(estimate.candidate_requests for estimate in estimates.values())
     to_teacher = sum(each.teacher_requests * (1 if each.teacher_is_shared else count) for each in estimates.values())
     if plan.score_teacher:
         own = estimate_stage("baseline", plan, split)
         to_teacher += own.candidate_requests
-        yield f"  {'baseline':<10} at most {own.candidate_requests} requests; {_prompt(own)}"
+        cost = cost_words(teacher_cost(teacher, records, None).times(own.candidate_requests), 10) if teacher else ""
+        yield f"  {'baseline':<10} at most {own.candidate_requests} requests; {_prompt(own)}{cost}"
     yield f"\nAt most {to_candidates} requests to candidates and {to_teacher} to the teacher, before retries."
     if any(estimate.teacher_is_shared and estimate.teacher_requests for estimate in estimates.values()):
         yield "The teacher's solutions are requested once, for all candidates."

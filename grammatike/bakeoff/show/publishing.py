@@ -10,7 +10,6 @@ from grammatike.inputs import InputError
 from .console import Console
 from .leaderboard import leaderboard_lines
 from .report.page import write_report
-from .verdicts import mismatches
 
 
 def publish(store: Store, gold: Source, margin: float, console: Console) -> bool:
@@ -22,8 +21,6 @@ def publish(store: Store, gold: Source, margin: float, console: Console) -> bool
             leaderboard = build_leaderboard(store.results(), records, rescorer, margin)
             leaderboard.confirmed = confirmations(store, records, margin)
             console.say(*leaderboard_lines(leaderboard, store))
-            if lines := list(mismatches(leaderboard, str(store.csv_path))):
-                console.say("", *lines)
             write_report(store, leaderboard)
     except (InputError, OSError) as error:
         console.say(

@@ -1,15 +1,11 @@
 """The standings in words: the headline, and the leaderboard's columns for both the console and the report."""
 
-import shlex
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from grammatike.bakeoff.digest import digest
 from grammatike.bakeoff.results.confirmations import Confirmation
-from grammatike.bakeoff.results.records import RunRecord
 from grammatike.bakeoff.results.standings import Board, Leaderboard, Standing
-from grammatike.bakeoff.results.store import DEFAULT_OUT, Store
 from grammatike.bakeoff.roster import TEACHER
 from grammatike.bakeoff.stats import MOST_SENTENCES, Verdict
 from grammatike.signature import SyntaxAnalysis
@@ -50,7 +46,7 @@ def _teacher_words(standing: Standing) -> str:
     if verdict.kind == "undecided" and verdict.is_tied:
         return f"tied ({_needed(verdict)} to be sure)"
     if verdict.kind == "undecided":
-        return f"too few sentences to tell ({_needed(verdict)})"
+        return f"too few to tell ({_needed(verdict)})"
     if verdict.kind == "as good":
         return f"as good, within {standing.margin:g}"
     return f"behind by {-verdict.difference:.3f}"
@@ -61,22 +57,41 @@ def _ranking_words(standing: Standing) -> str:
     if verdict is None:
         return ""
     if verdict.is_tied:
-        return "tied"
-    return f"too close to call ({_needed(verdict)} sentences)" if verdict.kind == "undecided" else verdict.kind
+        return f"tied with {standing.next_name}"
+    return (
+        f"too close to call with {standing.next_name}"
+        if verdict.kind == "undecided"
+        else f"ahead of {standing.next_name}"
+    )
+
+
+def figure(value: float | None) -> str:
+    """An estimate, to no more places than it deserves."""
+    if not value:
+        return "" if value is None else "0"
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2f}" if value >= 0.01 else "<0.01"
+
+
+def _to_correct(standing: Standing) -> str:
+    return "" if (words := standing.record.words_to_correct) is None else f"{words:.0f}"
 
 
 _COLUMNS = (
-    Column("instructions", _instructions, is_number=False),
-    Column("served by", lambda standing: standing.record.serving.provider or "", is_number=False),
     Column("mean", lambda standing: f"{standing.mean:.3f}"),
     Column("95% interval", lambda standing: "{:.2f} to {:.2f}".format(*standing.interval) if standing.interval else ""),
+    Column("against the teacher", _teacher_words, is_number=False),
+    Column("wholly right", lambda standing: f"{standing.record.wholly_right} of {len(standing.scores)}"),
+    Column("to correct", _to_correct),
+    Column("dollars", lambda standing: figure(standing.dollars)),
+    Column("hours", lambda standing: figure(standing.hours)),
     Column("failed", lambda standing: str(standing.failed or "")),
     Column("ill-formed", _ill_formed),
     Column("gain", lambda standing: _difference(standing.gain)),
-    Column("against stock", lambda standing: _difference(standing.against_stock)),
     Column("gap closed", lambda standing: "" if standing.gap_closed is None else f"{standing.gap_closed:.0%}"),
-    Column("against the teacher", _teacher_words, is_number=False),
-    Column("against the next row", _ranking_words, is_number=False),
+    Column("against stock", lambda standing: _difference(standing.against_stock)),
+    Column("instructions", _instructions, is_number=False),
+    Column("served by", lambda standing: standing.record.serving.provider or "", is_number=False),
+    Column("against the next candidate", _ranking_words, is_number=False),
 )
 
 
@@ -88,6 +103,7 @@ def columns(board: Board) -> list[Column]:
 def footnotes(board: Board) -> Iterator[str]:
     if board.floor is not None:
         yield f"The floor is {board.floor:.3f}: what echoing the tokens with no analysis scores."
+    yield "To correct: words in a hundred. Dollars and hours: estimates for 1,000 sentences of real prose."
     if (share := board.standings[0].record.share_scored) < 1:
         yield f"{share:.0%} of the words' relations are scored. The gold leaves the rest, the harder ones, open."
     if any("?" in _difference(it.gain) + _difference(it.against_stock) for it in board.standings):
@@ -115,33 +131,6 @@ def mismatches(leaderboard: Leaderboard, csv_name: str) -> Iterator[str]:
         yield f"Scored, but no longer in {csv_name}: {names}. --restore puts them back."
 
 
-def headline(leaderboard: Leaderboard, store: Store) -> list[str]:
-    """The answer to the user's question, for the latest board."""
-    if not leaderboard.boards or not leaderboard.boards[0].candidates:
-        return ["No candidate has scores with a run record yet."]
-    board = leaderboard.boards[0]
-    best, *others = board.candidates
-    ranking = f"The highest mean is {best.mean:.3f}, by {best.name}."
-    if others:
-        ranking += f" Against {others[0].name}, it is {_ranking_words(best)}."
-    confirmed = [f"{it.record.name}, confirmed: {confirmation_words(it)}" for it in leaderboard.confirmed]
-    lines = [*confirmed, ranking] if confirmed else [_against_teacher(board), ranking]
-    settled = {it.record.key for it in leaderboard.confirmed}
-    is_open = (it for it in board.candidates if it.against_teacher and it.against_teacher.kind == "undecided")
-    if nearest := next((it for it in is_open if it.record.key not in settled), None):
-        lines.append(f"To settle {nearest.name} on real prose: {command(nearest.record, store, '--confirm')}")
-    return lines
-
-
-def command(record: RunRecord, store: Store, flag: str) -> str:
-    """The one that selects this row."""
-    words = ["--provider", record.provider] * (record.provider != "huggingface")
-    is_listed = record.label in store.roster
-    words += ["--candidates", record.label] if is_listed else ["--model", record.model, "--label", record.label]
-    words += ["--stages", record.stage, *["--out", str(store.csv_path)] * (store.csv_path != DEFAULT_OUT)]
-    return f"python model_bakeoff.py {shlex.join(words)} {flag}"
-
-
 def confirmation_words(confirmation: Confirmation) -> str:
     record, test, margin = confirmation.record, confirmation.test, confirmation.margin
     claim = {
@@ -158,26 +147,3 @@ def confirmation_words(confirmation: Confirmation) -> str:
         f"the difference is between {low:+.3f} and {high:+.3f}. "
         f"{record.share_scored:.0%} of the words' relations were scored."
     )
-
-
-def _against_teacher(board: Board) -> str:
-    if board.teacher is None:
-        was_scored = len(board.candidates) < len(board.standings)
-        reason = (
-            "Too many of the teacher's replies failed to judge by it" if was_scored else "The teacher has no score here"
-        )
-        return f"{reason}. Run with --only-teacher to learn whether a model can replace it."
-    kinds = defaultdict(list)
-    for standing in board.candidates:
-        kinds[standing.against_teacher and standing.against_teacher.kind].append(standing)
-    teacher = f"the teacher, {board.teacher.label} ({board.teacher.mean:.3f})"
-    if good := kinds["ahead"] + kinds["as good"]:
-        others = f", and so are {len(good) - 1} more rows" if len(good) > 2 else f", and so is {good[-1].name}"
-        claim = f"ahead of {teacher}" if kinds["ahead"] else f"as good as {teacher}, within {good[0].margin:g}"
-        return f"{good[0].name} is {claim}{others if len(good) > 1 and not kinds['ahead'] else ''}."
-    if open_rows := kinds["undecided"]:
-        return (
-            f"No model is yet shown to be as good as {teacher}. "
-            f"For {open_rows[0].name}: {_teacher_words(open_rows[0])}."
-        )
-    return f"Every model is behind {teacher}, the nearest by {board.teacher.mean - board.candidates[0].mean:.3f}."

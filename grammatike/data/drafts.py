@@ -1,0 +1,112 @@
+"""A model's analysis as a draft of gold, with every faulty cell open, and such drafts as a gold file or CoNLL-U."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import conllu
+import dspy
+
+from ..scheme import IMPLIED_TYPES, OPEN, ROOT, Analysis, Token, TokenAnalysis, VerbalExpression
+from ..spelling import letters
+from ..tokenizer import tokenize, written_type
+from ..validation import Problem, find_problems, validate
+from .edited_text import Sentence
+from .gold_file import gold_example, write_gold
+
+_NO_RELATIONS: dict[str, str | None] = dict.fromkeys(
+    ("relatedtoken1", "relationship1", "relatedtoken2", "relationship2")
+)
+_OPENED: dict[str, dict[str, str | None]] = {
+    "tokentype": {"tokentype": OPEN},
+    "lemma": {"lemma": OPEN},
+    "relation": _NO_RELATIONS | {"relationship1": OPEN},
+    "unit": {"verbalunitid": OPEN},
+    "no unit": {"verbalunitid": OPEN},
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    sentence: Sentence
+    analysis: dspy.Example | None = None  # with `verbalunits` and `tokengraph`; None if the sentence failed
+    findings: list[str] = field(default_factory=list)
+    failure: str = ""
+
+
+def draft(sentence: Sentence, answer: Analysis) -> Draft:
+    tokens = tokenize(sentence.passage)
+    rows = _a_row_for_each(tokens, answer)
+    units = {unit.id: unit for unit in answer.verbalunits if unit.id in rows}
+    units |= {row.id: _open_unit(row.id) for row in rows.values() if row.has_open_relations and row.id not in units}
+    while True:  # each round opens a cell, and an open cell is never at fault
+        analysis = gold_example(sentence.slug, "unclassified", sentence.passage, units.values(), rows.values())
+        problems = list(find_problems(tokens, analysis))
+        if not problems:
+            return Draft(sentence, analysis, validate(tokens, answer))
+        for problem in [problem for problem in problems if "unit" not in problem.cell] or problems:
+            _open(problem, rows, units)
+
+
+def _a_row_for_each(tokens: Sequence[Token], answer: Analysis) -> dict[str, TokenAnalysis]:
+    given = {row.id: row for row in reversed(answer.tokengraph)}
+    rows = {}
+    for token in tokens:
+        row = given.get(token.id)
+        if written_type(token.text) == "punctuation":
+            row = TokenAnalysis(id=token.id, tokentype="punctuation")
+        elif row is None or letters(row.token or "") != letters(token.text):
+            row = TokenAnalysis(id=token.id, tokentype=OPEN, lemma=OPEN, verbalunitid=OPEN, relationship1=OPEN)
+        rows[token.id] = row.model_copy(update={"token": token.text})
+        for added in reversed(given.values()):
+            if added.id.startswith(f"{token.id}_implied") and added.tokentype in IMPLIED_TYPES:
+                rows[added.id] = added.model_copy(update={"token": None, "lemma": None})
+    return rows
+
+
+def _open(problem: Problem, rows: dict[str, TokenAnalysis], units: dict[str, VerbalExpression]) -> None:
+    if problem.cell == "anchor":
+        anchor = problem.id or next(row.id for row in rows.values() if row.tokentype != "punctuation")
+        units[anchor] = _open_unit(anchor)
+        if rows[anchor].tokentype == "punctuation":
+            del units[anchor]
+    else:
+        rows[problem.id] = rows[problem.id].model_copy(update=_OPENED[problem.cell])
+
+
+def _open_unit(row_id: str) -> VerbalExpression:
+    return VerbalExpression(id=row_id, syntactic_type=OPEN)
+
+
+def as_gold_file(drafts: Sequence[Draft], labelling: str) -> str:
+    analysed = [it.analysis for it in drafts if it.analysis is not None]
+    notes = {it.sentence.slug: it.findings for it in drafts}
+    failures = [
+        f"# Not analysed, {it.sentence.slug}: {it.sentence.passage} ({it.failure})" for it in drafts if it.failure
+    ]
+    return "\n".join([write_gold(analysed, labelling, notes), *(" ".join(line.split()) for line in failures), ""])
+
+
+def as_conllu(drafts: Sequence[Draft]) -> str:
+    """An implied verb is a word with no form, so that it can be a head. An open cell is left blank."""
+    return "".join(_token_list(it.sentence, it.analysis).serialize() for it in drafts if it.analysis is not None)
+
+
+def _token_list(sentence: Sentence, analysis: Analysis) -> conllu.TokenList:
+    def cell(value: str | None) -> str | None:
+        return None if value in (None, OPEN) else "_".join(str(value).split())
+
+    numbers: dict[str | None, int] = {row.id: number for number, row in enumerate(analysis.tokengraph, start=1)}
+    numbers[ROOT] = 0
+    units, words = {unit.id: unit for unit in analysis.verbalunits}, []
+    for row in analysis.tokengraph:
+        links = [(cell(label), numbers[head]) for label, head in row.relations if head in numbers and cell(label)]
+        label, head = links[0] if links else (None, None)
+        unit = units.get(row.id) or VerbalExpression(id=row.id)
+        rest = {"Id": row.id, "TokenType": row.tokentype, "VerbalUnit": row.verbalunitid}
+        rest |= {"SyntacticType": unit.syntactic_type, "SemanticType": unit.semantic_type}
+        word = {"id": numbers[row.id], "form": row.token, "lemma": cell(row.lemma), "upos": None, "xpos": None}
+        word |= {"feats": None, "head": head, "deprel": label}
+        misc = {name: cell(value) for name, value in rest.items() if cell(value)}
+        words.append(conllu.Token({**word, "deps": links[1:] or None, "misc": misc}))
+    facts = {"sent_id": sentence.slug.replace(" ", ""), "citation": sentence.citation, "text": sentence.passage}
+    return conllu.TokenList(words, conllu.Metadata({name: value for name, value in facts.items() if value}))
