@@ -127,7 +127,7 @@ def test_no_verdict_rests_on_a_failing_teacher_and_no_gain_on_changed_settings(b
     output = bakeoff.run("--only-teacher")
     assert (len(server.requests), len(teacher.requests)) == (20, 13)
     assert "Too many of the teacher's replies failed" in output
-    assert "as good" not in output and "+0.000" not in output and "its max_tokens is" in output
+    assert "The choice" not in output and "+0.000" not in output and "its max_tokens is" in output
 
 
 def test_a_row_lost_to_a_stale_spreadsheet_is_noticed_and_can_be_restored(bakeoff):

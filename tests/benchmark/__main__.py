@@ -90,9 +90,8 @@ def hosted_baseline():
         in_turn, together = ours(bakeoff, "--stages baseline"), ours(bakeoff, "--stages baseline --jobs 10")
         print(f"ten candidates: {in_turn}: {in_turn.seconds / (10 * LATENCY):.2f}x the server's own time")
         print(f"with --jobs 10: {together}: {in_turn.seconds / together.seconds:.1f}x faster again")
-        for mode in "serial", "evaluate":
-            theirs = plain(bakeoff, f"{mode} 10 {HOSTED_CONCURRENCY}")
-            print(f"plain DSPy, {mode}: {theirs}: we are {theirs.seconds / in_turn.seconds:.1f}x faster")
+        theirs = plain(bakeoff, f"evaluate 10 {HOSTED_CONCURRENCY}")
+        print(f"dspy.Evaluate: {theirs}: we are {theirs.seconds / in_turn.seconds:.1f}x faster")
         if not find_spec("inspect_ai"):
             print('Inspect AI skipped: pip install ".[benchmark]"')
             return
@@ -115,7 +114,7 @@ def all_stages():
 
 
 def local():
-    for stage, modes, rate in ("baseline", ("serial", "evaluate"), 250), ("gepa", ("gepa",), 2000):
+    for stage, modes, rate in ("baseline", ("evaluate",), 250), ("gepa", ("gepa",), 2000):
         server = one_at_a_time(rate)
         with workplace(server) as bakeoff:
             mine, my_tokens = ours(bakeoff, f"--provider ollama {ONE} --stages {stage}"), server.tokens

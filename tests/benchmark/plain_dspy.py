@@ -1,6 +1,6 @@
 """The same job as a competent DSPy user would write it: nested lists, the default adapter, our concurrency.
 
-Usage: plain_dspy.py serial|evaluate|gepa MODELS THREADS. The servers' addresses come from the environment.
+Usage: plain_dspy.py evaluate|gepa MODELS THREADS. The servers' addresses come from the environment.
 """
 
 import os
@@ -42,10 +42,7 @@ def main(mode, models, threads):
                 metric=syntax_metric, auto="light", reflection_lm=lm("teacher", os.environ["API_BASE"])
             )
             program = optimizer.compile(program, trainset=nested(TRAINING))
-        if mode == "serial":
-            mean = sum(syntax_metric(example, program(**example.inputs())).score for example in nested(HELD_OUT)) / 10
-        else:
-            mean = dspy.Evaluate(devset=nested(HELD_OUT), metric=syntax_metric)(program).score / 100
+        mean = dspy.Evaluate(devset=nested(HELD_OUT), metric=syntax_metric)(program).score / 100
         assert mean > 0.5, "the stand-in's answers were not understood"
 
 

@@ -103,7 +103,7 @@ class Engine:
         self.journal.forget(list(self._requests)[-last:])
 
     def _answers(self) -> list[tuple[Reply, bool]]:
-        answers = [request.result() for request in self._requests.values() if not request.exception()]
+        answers = [request.result() for request in list(self._requests.values()) if not request.exception()]
         return [(reply, reused) for reply, reused in answers if reply.fault != "too long"]
 
     def serving(self) -> Serving:
