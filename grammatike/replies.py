@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Any
 
 from .reply_rows import find_rows
@@ -95,21 +96,38 @@ def _is_of_these_tokens(block: Block, asked: dict[str, str]) -> bool:
 
 
 def _numbered_as_asked(blocks: list[Block], asked: dict[str, str]) -> list[Block]:
-    """Some models count from 1."""
-
-    def lower(cell: str | None) -> str | None:
-        return cell and re.sub(r"^t(\d+)", lambda match: f"t{int(match[1]) - 1}", cell)
-
-    def named(blocks: list[Block]) -> int:
-        return sum(isinstance(row, TokenAnalysis) and _names(row, asked) for block in blocks for row in block)
-
-    if named(blocks) * 2 >= len(asked) or any(row.id == "t0" for block in blocks for row in block):
+    """Some models count from 1, or pass over a comma and count on. Their words show which tokens they mean."""
+    graphs = [block for block in blocks if isinstance(block[0], TokenAnalysis)]
+    named = len({row.id for block in graphs for row in block if _names(row, asked)})
+    if named == len(asked):
         return blocks
-    lowered = [
-        [row.model_copy(update={name: lower(cell) for name, cell in row if name in ("id", *_LINKS)}) for row in block]
+    ids = max((_aligned_ids(block, asked) for block in graphs), key=len, default={})
+    if len(ids) <= named or 2 * len(ids) < len(asked):
+        return blocks
+
+    def renumbered(cell: str | None) -> str | None:
+        written, implied, rest = (cell or "").partition("_")
+        if not re.fullmatch(r"t\d+", written):
+            return cell
+        number = int(written[1:])
+        nearest = max((other for other in ids if other <= number), default=min(ids))
+        return f"t{number + ids[nearest] - nearest}{implied}{rest}"
+
+    return [
+        [
+            row.model_copy(update={name: renumbered(cell) for name, cell in row if name in ("id", *_LINKS)})
+            for row in block
+        ]
         for block in blocks
     ]
-    return max(blocks, lowered, key=named)
+
+
+def _aligned_ids(block: Block, asked: dict[str, str]) -> dict[int, int]:
+    """For each row whose word stands in the sentence, in order: its own number, and that token's."""
+    rows = [row for row in block[: 2 * len(asked)] if row.token and re.fullmatch(r"t\d+", row.id)]
+    words = [letters(row.token) for row in rows], [letters(text) for text in asked.values()]
+    runs = SequenceMatcher(None, *words, autojunk=False).get_matching_blocks()
+    return {int(rows[run.a + at].id[1:]): run.b + at for run in runs for at in range(run.size)}
 
 
 def _corrected(blocks: list[Block], asked: dict[str, str]) -> list[TokenAnalysis]:

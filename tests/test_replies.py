@@ -198,3 +198,9 @@ ODD_LINES = [
 def test_any_reply_is_unreadable_or_scores_within_bounds(lines):
     answer = read_reply("\n".join(lines), HORSE.tokens)
     assert answer is None or 0 <= syntax_metric(HORSE, answer).score <= 1
+
+
+def test_a_comma_passed_over_costs_only_its_own_row():
+    without = LABEL_FIRST.replace("t3|,|punctuation\n", "")
+    counted_on = re.sub(r"t(\d+)", lambda match: f"t{int(match[1]) - (int(match[1]) > 3)}", whole(without))
+    assert score(counted_on) == score(whole(without)) > 0.99
