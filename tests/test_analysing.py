@@ -45,11 +45,11 @@ def test_printed_forms(printed, tokens, form):
 
 
 def test_sentences_end_at_stops_and_section_numbers_become_citations():
-    text = "A TITLE\n\n[3] ἦλθον· ‘τί λέγεις;’ [4] οὐδὲν\nεἶπε (5) τότε. ναί.\n\n§ 1.2 ὕει\n\n327a νίφει\u037e"
+    text = "A TITLE\n\n[3] ἦλθον· ‘τί λέγεις;’ [4] οὐδὲν\nεἶπε (5) τότε [5]. ναί.\n\n§ 1.2 ὕει\n\n327a. νίφει\u037e"
     assert [(it.citation, it.slug, it.passage) for it in split_sentences(text)] == [
         ("3", "3 (1)", "ἦλθον·"),
         ("3", "3 (2)", "“τί λέγεις;”"),
-        ("4", "4 (1)", "οὐδὲν εἶπε τότε."),
+        ("4", "4 (1)", "οὐδὲν εἶπε τότε ."),
         ("5", "5 (1)", "ναί."),
         ("1.2", "1.2 (1)", "ὕει"),
         ("327a", "327a (1)", "νίφει;"),
@@ -102,6 +102,10 @@ def test_the_best_row_writes_three_files_and_a_failure_stops_nothing(bakeoff, se
     assert "2 (1): not analysed" in output and "Analysed 4 of 6; 1 have faulty cells" in output
     assert server.requests[0].messages[:-1] == scored.messages[:-1] and bakeoff.csv.read_bytes() == results
 
+    server.requests = []
+    bakeoff.run(f"{ANALYSE} --retries 0", status=1)
+    assert len(server.requests) == 2, "only the failed sentences are tried again"
+
     files = {
         path.suffix: path.read_text(encoding="utf-8") for path in bakeoff.folder.glob("text_llama-3.1-8b_bootstrap.*")
     }
@@ -140,7 +144,7 @@ def test_the_teacher_drafts_the_gold_on_which_models_are_then_compared(bakeoff, 
     output = bakeoff.run(f"{BASELINE} --held-out text_stand-in-teacher_baseline.txt")
     assert whose in output.partition("Leaderboard")[2] and "mean 1.0000" in output
     bakeoff.run(BASELINE)
-    assert whose in bakeoff.run(f"{ONE} --confirm text_stand-in-teacher_baseline.txt") and len(teacher.requests) == 6
+    assert whose in bakeoff.run(f"{ONE} --confirm text_stand-in-teacher_baseline.txt") and len(teacher.requests) == 12
 
 
 @pytest.mark.parametrize(

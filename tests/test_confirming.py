@@ -152,3 +152,23 @@ def test_offline_it_says_what_to_download_and_where_to_put_it(bakeoff):
         f"{ONE} --confirm", status=2, XDG_CACHE_HOME=str(bakeoff.folder), GORMAN_TREES_URL=closed_port_url()
     )
     assert all(words in output for words in ("CC BY-SA 4.0", "lysias-1-bu1.xml", "gorman-trees: "))
+
+
+def test_a_verdict_against_a_former_teacher_decides_nothing(bakeoff, server, teacher, sentences):
+    server.respond = teacher.respond = erring(0.4)
+    bakeoff.run(BASELINE)
+    assert "The choice" in bakeoff.run(f"{CONFIRM} --margin 0.5")
+    teacher.respond = personas.perfect
+    sentences.write_text("half corrected")
+    output = bakeoff.run("--only-teacher --margin 0.3", MODEL="openai/stronger")
+    assert "The choice" not in output and "the teacher, openai/stand-in-teacher," in output
+
+
+def test_a_nameless_server_cannot_confirm_two_models_and_a_new_row_gets_new_answers(bakeoff, server):
+    server.served_as = lambda request: "tgi"
+    for label in "llama-3.1-8b", "qwen-8b":
+        bakeoff.run(f"--candidates {label} --stages baseline")
+    assert bakeoff.run("--confirm mine.txt", status=1).count("NO VERDICT") == 2
+    for _ in range(2):
+        bakeoff.run(BASELINE)
+        assert "3 new requests to the candidate" in bakeoff.run(f"{CONFIRM} --limit 3")

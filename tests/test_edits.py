@@ -109,7 +109,8 @@ def test_own_instructions_start_every_stage_and_are_compared_with_the_stock_ones
     assert bakeoff.record(label="mine")["starting_instructions"] == wording
     gain = float(bakeoff.row(label="mine")["mean"]) - float(bakeoff.row(label="llama-3.1-8b")["mean"])
     assert f"{gain:+.3f}"[:-1] in output and "mine.txt" in output and "Not comparable" not in output
-    assert "started from other instructions" in bakeoff.run(f"{BOOTSTRAP} --instructions mine.txt")
+    assert "started from other instructions" in bakeoff.run(f"{BOOTSTRAP} --instructions mine.txt --score-teacher")
+    assert bakeoff.row(label="stand-in-teacher+mine")["provider"] == "teacher"
 
 
 @pytest.mark.parametrize("content", [b" \n", b"{\\rtf1 Analyse}", b"PK\x03\x04\x00\xff"])

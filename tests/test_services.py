@@ -15,7 +15,7 @@ from . import personas
 from .fixtures.gold_examples import HELD_OUT
 from .harness import BASELINE, OLLAMA, ONE, has_no_scores
 from .personas import perfect
-from .stand_in import Http, Stream, delta
+from .stand_in import CutOff, Http, Stream, delta
 
 LLAMA = "meta-llama/Llama-3.1-8B-Instruct"
 THINKER = "--candidates gpt-oss-20b --stages baseline"
@@ -129,6 +129,12 @@ def test_a_field_that_the_server_refuses_is_put_right(bakeoff, server, field, wo
     bakeoff.run(f"{BASELINE} --concurrency 1")
     assert (bakeoff.row()["mean"], len(server.requests)) == ("1.0000", 11)
     assert server.requests[-1].limit == server.requests[0].limit
+
+
+def test_a_cap_too_low_for_a_long_sentence_is_not_the_models_failure(bakeoff, server):
+    capped = Http(400, "max_tokens must be between 0 and 1100")
+    server.respond = lambda request: capped if request.limit > 1100 else CutOff("<plan>")
+    assert "only 1100 tokens for a long sentence" in bakeoff.run(BASELINE, status=1)
 
 
 def test_a_model_with_no_default_provider_is_given_ways_out(bakeoff, server):

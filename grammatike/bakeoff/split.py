@@ -20,6 +20,7 @@ from .digest import digest
 
 BUILT_IN = "built-in"
 GOLD_FILE_LIMIT_MB = 50
+TOKENS_A_ROW = 64  # ample for a correct row, even where each byte of Greek is a token
 SAMPLE_SEED = 1
 FEWEST_FOR_TRAINING = 3
 
@@ -63,8 +64,8 @@ class Split:
 
 
 def answer_tokens(sentence_tokens: int) -> int:
-    """A correct row takes under 64 tokens even where each byte of Greek is one; the rest is for the plan."""
-    return 512 + 64 * sentence_tokens
+    """With room for the plan."""
+    return 512 + TOKENS_A_ROW * sentence_tokens
 
 
 def is_treebank(path: Path) -> bool:

@@ -12,7 +12,7 @@ from ..spelling import letters
 _LETTER = "[\u0386\u0388-\u03e1\u03f2\u03f9\u1f00-\u1fbc\u1fc2-\u1fcc\u1fd0-\u1fdb\u1fe0-\u1fec\u1ff2-\u1ffc]"
 _MARK = "['’ʼ᾽᾿‘´`΄′\u0313]"
 _VOWELS = tuple("αεηιουω")
-_SECTION = re.compile(r"[\[({]?(?:§\s*)?(?<!\w)(\d+[a-e]?(?:[.:]\d+[a-e]?)*)(?!\w*[A-Za-z])[\])}]?\.?")
+_SECTION = re.compile(r"[\[({]?(?:§\s*)?(?<!\w)(\d+[a-e]?(?:[.:]\d+[a-e]?)*)(?!\w*[A-Za-z])[\])}]?")
 _EDITORS_SIGNS = re.compile("[][⟨⟩〈〉<>{}⟦⟧⌊⌋†*|\u0323\u00ad\ufeff\u200b]")
 _NUMERAL = re.compile("(͵[α-θϛ])?[ρστυφχψωϡ]?[ικλμνξοπϟϙ]?([α-θϛ]|στ)?")
 _SHORTEST_ELIDED = {"δ", "τ", "θ", "γ", "μ", "σ", "κ", "χ"}  # each is also a numeral
@@ -55,6 +55,7 @@ def _regular(text: str) -> str:
     text = re.sub("(?<=[βγδζθκλμνξπστφχψ])\u0313", "’", text.replace("\u0323", ""))
     text = unicodedata.normalize("NFC", text).replace("∙", "·").replace("⋅", "·")
     text = _EDITORS_SIGNS.sub("", _SECTION.sub(lambda number: f"\0{number[1]}\0", text))
+    text = re.sub(r"(^[ \t]*\0[^\0]*\0)\.", r"\1", text, flags=re.MULTILINE)  # the stop of "6." in the margin
     text = re.sub(
         rf"(?<={_LETTER})[-‐‑]([ \t]*\0[^\0]*\0)?[ \t]*\n[ \t]*(\0[^\0]*\0)?[ \t]*({_LETTER}+)", r"\3\1\2", text
     )

@@ -67,7 +67,7 @@ class Engine:
                 fresh.set_exception(self._stop(failure))
             except Exception as error:  # noqa: BLE001  (a full disk, say: DSPy would score it 0)
                 fresh.set_exception(self._stop(StageFailed(redact(f"{type(error).__name__}: {error}"))))
-        self.this_thread.reply = request.result()[0]
+        self.this_thread.reply, self.this_thread.key = request.result()[0], key
         return self.last_reply
 
     def _answer(self, key: str, question: Question) -> tuple[Reply, bool]:
@@ -101,6 +101,9 @@ class Engine:
     def forget(self, last: int) -> None:
         """Have the next run ask the latest requests afresh."""
         self.journal.forget(list(self._requests)[-last:])
+
+    def forget_last_reply(self) -> None:
+        self.journal.forget([self.this_thread.key])
 
     def _answers(self) -> list[tuple[Reply, bool]]:
         answers = [request.result() for request in list(self._requests.values()) if not request.exception()]

@@ -17,7 +17,7 @@ from .store import Store
 class Rescorer:
     def __init__(self, store: Store, source: Source) -> None:
         self._store, self._source = store, source
-        self._by_passage = {example.passage: example for example in source.examples}
+        self._by_passage = {example.passage: example for example in reversed(source.examples)}  # the first wins
         self._digests: dict[tuple[str, ...], str] = {}
 
     def records(self) -> list[RunRecord]:
@@ -44,7 +44,9 @@ class Rescorer:
 
     @cached_property
     def _by_tokens(self) -> dict[tuple[str, ...], dspy.Example]:
-        return {_tokens(example.passage): example for example in [*self._store.all_gold(), *self._source.examples]}
+        return {
+            _tokens(example.passage): example for example in [*self._store.all_gold(), *self._source.examples[::-1]]
+        }
 
     def rescore(self, record: RunRecord) -> RunRecord:
         """The work is done once for each change, and kept beside the record."""

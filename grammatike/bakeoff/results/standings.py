@@ -100,7 +100,7 @@ def build_leaderboard(table: ResultsTable, records: list[RunRecord], rescorer: R
 def _board(records: list[RunRecord], gold: list[dspy.Example], margin: float) -> Board:
     standings = sorted(_standings(records, margin), key=lambda standing: (-standing.mean, standing.name))
     teachers = [standing for standing in standings if standing.provider == TEACHER and _sets_a_mark(standing)]
-    teacher = max(teachers, key=lambda standing: standing.record.finished_at, default=None)
+    teacher = max(teachers, key=lambda it: (not it.record.instructions_file, it.record.finished_at), default=None)
     by_key = {standing.record.key: standing for standing in standings}
     stock = [standing for standing in standings if not standing.record.instructions_file]
     for standing in standings:

@@ -1,6 +1,7 @@
 """Analysing a text with a recorded row, or the teacher, by the route that scored it."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import dspy
@@ -47,7 +48,8 @@ def analyse_text(
 def best_row(rows: list[RecordedRow]) -> RecordedRow:
     """Of those that answered the same sentences as the latest."""
     latest = sentences_of(max(rows, key=lambda row: row.record.finished_at).record)
-    return max((row for row in rows if sentences_of(row.record) == latest), key=lambda row: row.record.mean())
+    best = max((row for row in rows if sentences_of(row.record) == latest), key=lambda row: row.record.mean())
+    return replace(best, others=())
 
 
 def engine_for(row: RecordedRow, options: RequestOptions, store: Store, sentences: list[Sentence]) -> Engine:
@@ -57,7 +59,7 @@ def engine_for(row: RecordedRow, options: RequestOptions, store: Store, sentence
         client = row.connect(options, store, min(MAX_TOKENS, -(-longest // 50) * 50))
     except StageFailed as failure:
         raise InputError(f"{row.record.name}: {failure}") from None
-    return Engine(client, store.lasting_journal((row.record.label, row.record.provider, f"analyse-{row.record.stage}")))
+    return Engine(client, row.journal(store, "analyse"))
 
 
 def analyse_sentences(sentences: list[Sentence], program: dspy.Module, engine: Engine, watcher: Watcher) -> list[Draft]:
@@ -73,6 +75,7 @@ def analyse_sentences(sentences: list[Sentence], program: dspy.Module, engine: E
         except StageFailed as failure:
             return Draft(sentence, failure=str(failure) or str(engine.failure))
         if answer is None:
+            engine.forget_last_reply()  # so that a rerun tries again
             return Draft(sentence, failure=REASONS[failure_of(engine.last_reply)])
         return draft(sentence, answer)
 

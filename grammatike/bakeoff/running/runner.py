@@ -5,6 +5,7 @@ import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -95,6 +96,9 @@ class Runner:
         """Raises InputError if the teacher or the results file is unusable. Sends nothing."""
         self.plan, self.split, self.store = plan, split, store
         self.teacher = connect_teacher(plan.requests, store.pins) if plan.needs_teacher else None
+        if self.teacher and (file := plan.instructions.file):  # or its row would replace the stock mark
+            teacher = self.teacher.candidate
+            self.teacher.candidate = replace(teacher, label=f"{teacher.label[:40]}+{Path(file).stem[:20]}")
         store.open_for(split, plan.candidates)
         with store.locked():
             gold = store.keep_gold(gold_text(split.held_out))

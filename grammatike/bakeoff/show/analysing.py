@@ -53,12 +53,13 @@ def analyse_file(path: Path, plan: Plan, store: Store, dry_run: bool, console: C
 
 
 def _teacher(plan: Plan, store: Store) -> Engine:
+    """With a journal of its own: otherwise --confirm would score the teacher on the very draft that became the gold."""
     client = connect_teacher(plan.requests, store.pins)
     try:
         client.prepare(0)
     except StageFailed as failure:
         raise InputError(str(failure)) from None
-    return Engine(client, store.teacher_answers())
+    return Engine(client, store.lasting_journal((client.candidate.label, client.candidate.provider, "analyse")))
 
 
 def _most_it_could_cost(sentences: list[Sentence], row: RecordedRow | None, plan: Plan, store: Store) -> str:

@@ -4,6 +4,7 @@ import math
 import shlex
 from collections.abc import Iterator
 
+from grammatike.bakeoff.results.confirmations import Confirmation
 from grammatike.bakeoff.results.records import Key, RunRecord
 from grammatike.bakeoff.results.standings import Board, Leaderboard, Standing
 from grammatike.bakeoff.results.store import DEFAULT_OUT, Store
@@ -25,14 +26,22 @@ def headline(leaderboard: Leaderboard, store: Store) -> list[str]:
     if not leaderboard.boards or not leaderboard.boards[0].candidates:
         return ["No candidate has scores with a run record yet.", *unscored]
     board = leaderboard.boards[0]
-    outcomes: Outcomes = {it.record.key: it.test.outcome for it in leaderboard.confirmed}
+    mark = board.teacher and board.teacher.record.model  # a verdict against a former teacher decides nothing
+    current = [it for it in leaderboard.confirmed if mark in (None, it.record.teacher_model)]
+    outcomes: Outcomes = {it.record.key: it.test.outcome for it in current}
     for standing in board.candidates:
         outcomes.setdefault(standing.record.key, standing.against_teacher.kind if standing.against_teacher else "")
     good = [standing for standing in board.candidates if outcomes[standing.record.key] in ("ahead", "as good")]
     confirmed = [f"{it.record.name}, confirmed: {confirmation_words(it)}" for it in leaderboard.confirmed]
     if good:
         return [_choice(good, board, outcomes), *confirmed, *_optimizing(board), *unscored]
-    return [_best_so_far(board), *confirmed, *_optimizing(board), *unscored, *_next_step(board, outcomes, store)]
+    return [
+        _best_so_far(board),
+        *confirmed,
+        *_optimizing(board),
+        *unscored,
+        *_next_step(board, outcomes, current, store),
+    ]
 
 
 def _choice(good: list[Standing], board: Board, outcomes: Outcomes) -> str:
@@ -77,17 +86,17 @@ def _optimizing(board: Board) -> Iterator[str]:
         yield f"Optimizing is not shown to have helped: at best {max(it.difference for it, _ in gains):+.3f}."
 
 
-def _next_step(board: Board, outcomes: Outcomes, store: Store) -> Iterator[str]:
+def _next_step(board: Board, outcomes: Outcomes, confirmed: list[Confirmation], store: Store) -> Iterator[str]:
     best, scored = board.candidates[0], {standing.record.key for standing in board.standings}
     untried = [stage for stage in STAGES[1:] if (best.record.label, best.provider, stage) not in scored]
     undecided = [it for it in board.candidates if outcomes[it.record.key] in ("undecided", "open")]
     same_sentences = _held_out_flags(best.record, store)
     if undecided:
-        limit = ["--limit", "1000"] * (outcomes[undecided[0].record.key] == "open")
+        row, flags = undecided[0].record, ["--confirm"]
+        if earlier := next((it.record for it in confirmed if it.record.key == row.key), None):
+            flags = ["--limit", str(max(1000, 3 * len(earlier.examples))), "--confirm", earlier.confirmed_on or ""]
         yield f"Next, settle {undecided[0].name} on real prose:"
-        yield command(
-            store, *_selecting(undecided[0].record, store), "--stages", undecided[0].stage, *limit, "--confirm"
-        )
+        yield command(store, *_selecting(row, store), "--stages", row.stage, *flags)
     elif board.teacher is None and not outcomes[best.record.key]:
         failed = len(board.candidates) < len(board.standings)
         yield f"{FAILING_TEACHER if failed else 'The teacher has no score here'}. Next, set the mark to reach:"

@@ -143,7 +143,7 @@ def confirmation_words(confirmation: Confirmation) -> str:
     tied = ", tied on every one" if not any(test.differences) else ""
     return (
         f"{claim} after {len(record.examples)} sentences of {record.held_out_name}{tied}. "
-        f"It scored {record.mean():.3f} and the teacher {record.teacher_mean:.3f}; "
+        f"It scored {record.mean():.3f} and the teacher, {record.teacher_model}, {record.teacher_mean:.3f}; "
         f"the difference is between {low:+.3f} and {high:+.3f}. "
         f"{record.share_scored:.0%} of the words' relations were scored."
     )

@@ -140,7 +140,7 @@ class HostedRoute(Route):
             body = self._body(question, limit)
             try:
                 if reply := self._attempt(body, limit, question, transcript):
-                    return replace(reply, output_cap=limit if limit < self._settings.max_tokens else None)
+                    return self._limits.judged(reply, limit, question)
             except Refusal as refusal:
                 if transcript.text or transcript.thinking or not self._limits.learn_from(refusal, body, question):
                     raise

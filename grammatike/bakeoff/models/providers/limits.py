@@ -1,10 +1,11 @@
 """Fitting a request to what a hosted server allows, and judging how its reply ended."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from grammatike.bakeoff.models.failures import Hiccup, Overflow, Refusal, Withheld
-from grammatike.bakeoff.models.route import Question
+from grammatike.bakeoff.models.route import Question, Reply
+from grammatike.bakeoff.split import TOKENS_A_ROW
 
 SHORTEST_ANSWER_TOKENS = 1024
 _FINISHED = {"stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete"}
@@ -36,6 +37,14 @@ class Limits:
             bound = f"replies of {self.cap}" if limit == self.cap else f"a context of {context}"
             raise Overflow(f"the server allows only {bound} tokens", "another provider")
         return limit
+
+    def judged(self, reply: Reply, limit: int, question: Question) -> Reply:
+        """A reply cut off by a cap that leaves no ample room for this sentence says nothing of the model."""
+        if limit >= self.wanted:
+            return reply
+        if reply.cut_off and limit < TOKENS_A_ROW * len(re.findall(r"\nt\d+\|", question.messages[-1]["content"])):
+            raise Overflow(f"the server allows only {limit} tokens for a long sentence's answer", "another provider")
+        return replace(reply, output_cap=limit)
 
     def learn_from(self, refusal: Refusal, sent: dict[str, object], question: Question) -> bool:
         """True if the next attempt would differ in the way that the server asks."""

@@ -51,13 +51,13 @@ class NativeRoute(Route):
                 if not learnt or self._limits.name != "max_tokens":  # DSPy chooses the limit's name
                     raise failure from None
         transcript.add(response.text)
-        return Reply(
+        reply = Reply(
             cut_off=was_cut_off(response.finish_reason, response.usage.output_tokens, limit),
             prompt_tokens=response.usage.input_tokens,
             output_tokens=response.usage.output_tokens,
             served_as=response.model,
-            output_cap=limit if limit < self._settings.max_tokens else None,
         )
+        return self._limits.judged(reply, limit, question)
 
     def _failure(self, error: Any) -> Exception:
         if error.status:
