@@ -12,6 +12,7 @@ from grammatike.bakeoff.models.transcript import Transcript
 from grammatike.bakeoff.running.proposals import WholeJSONAdapter
 from model_bakeoff import CANDIDATES
 
+from .harness import PROJECT
 from .personas import reply_text
 
 SPELLINGS = {
@@ -57,6 +58,12 @@ def test_a_sentence_that_repeats_one_word_is_no_loop():
     rows = "".join(f"t{number}|κοάξ|lexical|κοάξ|t0|t0|exclamation\n" for number in range(200))
     assert ended_at("lexical, " * 200 + rows, most_rows=220) is None
     assert ended_at(rows) < 2500, "unless it has far more rows than the sentence has words"
+
+
+def test_a_real_loop_of_smollm3_is_ended():
+    assert ended_at(
+        (PROJECT / "tests/fixtures/smollm3_replies/jurors-wonder-at-money.txt").read_text("utf-8"), most_rows=60
+    )
 
 
 @given(st.text("abc \nαβ|", min_size=1, max_size=300), st.integers(1, 5000))

@@ -12,7 +12,8 @@ from grammatike.replies import read_reply
 from grammatike.tables import write_table
 from grammatike.validation import count_trouble
 
-from .fixtures.gold_examples import HORSE
+from .fixtures.gold_examples import BY_SLUG, HORSE
+from .harness import PROJECT
 
 UNITS, LABEL_FIRST, NINE_COLUMNS = str(HORSE.verbalunits), str(HORSE.tokengraph), write_table(HORSE.tokengraph)
 DRAFT = "<verbalunits>\nt0|aside|intransitive\n</verbalunits>\n<tokengraph>\nt0|x|numeral\n</tokengraph>"
@@ -204,3 +205,13 @@ def test_a_comma_passed_over_costs_only_its_own_row():
     without = LABEL_FIRST.replace("t3|,|punctuation\n", "")
     counted_on = re.sub(r"t(\d+)", lambda match: f"t{int(match[1]) - (int(match[1]) > 3)}", whole(without))
     assert score(counted_on) == score(whole(without)) > 0.99
+
+
+@pytest.mark.parametrize(
+    ("slug", "unknown_lost_dead"),
+    [("grain-runs-out", (0, 2, 0)), ("herald-reads-names", (7, 1, 12)), ("skipper-waits-for-calm", (0, 0, 0))],
+)
+def test_real_replies_of_smollm3_are_read(slug, unknown_lost_dead):
+    tokens = BY_SLUG[slug].tokens
+    answer = read_reply((PROJECT / f"tests/fixtures/smollm3_replies/{slug}.txt").read_text(encoding="utf-8"), tokens)
+    assert count_trouble(tokens, answer)[1:4] == unknown_lost_dead
