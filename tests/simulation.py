@@ -34,7 +34,7 @@ def rates(model, size, trials):
         low, high = mean_interval(first)
         covered += low <= true_mean <= high
         different += compare(scores(), first).kind != "undecided"
-        as_good += true_mean > MARGIN and compare(scores(more_failing), first, MARGIN).kind == "as good"
+        as_good += true_mean > MARGIN and compare(scores(more_failing), first, MARGIN).kind in ("as good", "ahead")
     return covered / trials, different / trials, as_good / trials
 
 

@@ -1,16 +1,18 @@
 """The text format of gold examples (docs/file_formats.md)."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import dspy
 
 from grammatike.inputs import InputError
-from grammatike.scheme import TokenAnalysis, VerbalExpression, has_open_cells
-from grammatike.tables import TokenGraph, VerbalUnits, read_row, split_row, write_table
+from grammatike.scheme import Row, TokenAnalysis, VerbalExpression, has_open_cells
+from grammatike.tables import R, TokenGraph, Tokens, VerbalUnits, read_row, split_row, write_table
 from grammatike.tokenizer import tokenize
 from grammatike.validation import find_problems, nearest
 
@@ -29,10 +31,21 @@ def gold_example(
         slug=slug,
         construction=construction,
         passage=passage,
-        tokens=tokenize(passage),
-        verbalunits=VerbalUnits(list(units)),
-        tokengraph=TokenGraph(list(graph)),
+        tokens=Tokens(list(map(_compact, tokenize(passage)))),
+        verbalunits=VerbalUnits(list(map(_compact, units))),
+        tokengraph=TokenGraph(list(map(_compact, graph))),
     ).with_inputs("passage", "tokens")
+
+
+def _compact(row: R) -> R:
+    """A corpus has a hundred thousand rows. Sharing their strings and their set of field names saves two thirds."""
+    cells = {column: cell and sys.intern(cell) for column, cell in vars(row).items()}
+    return type(row).model_construct(_columns(type(row)), **cells)
+
+
+@cache
+def _columns(row_type: type[Row]) -> set[str]:
+    return set(row_type.model_fields)
 
 
 def write_gold(examples: Sequence[Any], labelling: str = "", comments: Mapping[str, list[str]] | None = None) -> str:
@@ -116,7 +129,7 @@ def _entries(text: str, source: str, faults: list[Fault]) -> list[_Entry]:
             entries[-1].values[key] = value
         elif entries and key in entries[-1].rows and "|" in line:
             if cells := split_row(line):
-                entries[-1].rows[key].append((number, cells))
+                entries[-1].rows[key].append((number, list(map(sys.intern, cells))))
         else:
             faults.append((number, f"expected a table row, a # comment, or one of {', '.join(_KEYS)} with a colon"))
     return entries

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shlex
 import subprocess
 import sys
@@ -130,8 +131,13 @@ def local():
 
 def confirm():
     """Ten candidates, from far behind the teacher to level with it."""
-    rates = {entry["model"].partition("/")[2]: 0.92 - index * 0.87 / 9 for index, entry in enumerate(CANDIDATES)}
-    with workplace(hosted(lambda request: personas.erring(request, rates[request.model]), 0)) as bakeoff:
+    weakness = {entry["model"].partition("/")[2]: 1 - index / 9 for index, entry in enumerate(CANDIDATES)}
+
+    def respond(request):
+        fails = random.Random(request.model + request.passage).random() < 0.45 * weakness[request.model]
+        return "No." if fails else personas.erring(request, 0.05 + 0.87 * weakness[request.model])
+
+    with workplace(hosted(respond, 0)) as bakeoff:
         bakeoff.teacher.respond = lambda request: personas.erring(request, 0.05)
         bakeoff.write_sentences(made_up_sentences(300))
         ours(bakeoff, "--stages baseline")
@@ -151,6 +157,9 @@ def scale():
             (bakeoff.folder / "many.txt").write_text(write_gold(sentences), encoding="utf-8")
             result = ours(bakeoff, f"{BASELINE} --held-out many.txt --out {bakeoff.csv.name}")
             print(f"{count} sentences: {result}; report {bakeoff.report.stat().st_size / 1e6:.1f} MB")
+
+
+def many_rows():
     for count in 30, 300:
         with workplace(hosted(candidate, 0)) as bakeoff:
             ours(bakeoff, BASELINE)
@@ -189,7 +198,9 @@ def ollama():
     print(f"{model}: {result}, of which {own:.1f} s ({own / result.seconds:.1%}) is not Ollama's")
 
 
-PARTS = {part.__name__: part for part in (tokens, hosted_baseline, all_stages, local, confirm, scale, ollama)}
+PARTS = {
+    part.__name__: part for part in (tokens, hosted_baseline, all_stages, local, confirm, scale, many_rows, ollama)
+}
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)

@@ -14,6 +14,7 @@ from pathlib import Path
 import dspy
 from filelock import FileLock
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from grammatike.bakeoff.digest import digest
 from grammatike.bakeoff.models.journal import Journal, LastingJournal, SharedJournal
@@ -298,7 +299,7 @@ def _program_file(record: RunRecord) -> bytes:
 
 
 def write_record(path: Path, record: RunRecord) -> None:
-    write_atomically(path, record.model_dump_json(indent=1).encode())
+    write_atomically(path, to_json(record, indent=1))
 
 
 def read_record(path: Path) -> RunRecord | None:
