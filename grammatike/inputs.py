@@ -21,8 +21,11 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
 
 
 def read_text(path: Path, limit_mb: int, errors: str = "strict") -> str:
+    return decoded(read_bytes(path, limit_mb), path, errors)
+
+
+def decoded(data: bytes, path: Path, errors: str) -> str:
     """UTF-8, or UTF-16 with a byte-order mark. No code page is guessed: "surrogateescape" carries its bytes along."""
-    data = read_bytes(path, limit_mb)
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
         return data.decode(encoding, errors)

@@ -225,3 +225,8 @@ def test_help_does_not_wait_for_litellm_and_the_manual_has_every_flag():
     manual = (PROJECT / "docs/flags.md").read_text(encoding="utf-8")
     assert len(flags) > 20
     assert [flag for flag in flags if f"`{flag}" not in manual] == []
+
+
+def test_a_failed_reply_is_no_part_of_its_constructions_mean(bakeoff, server):
+    server.respond = lambda request: CutOff("t0|") if request.passage == HELD_OUT[0].passage else perfect(request)
+    assert re.search(rf"{HELD_OUT[0].construction} +- +\(1 failed\)", bakeoff.run(BASELINE))

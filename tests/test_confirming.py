@@ -172,3 +172,28 @@ def test_a_nameless_server_cannot_confirm_two_models_and_a_new_row_gets_new_answ
     for _ in range(2):
         bakeoff.run(BASELINE)
         assert "3 new requests to the candidate" in bakeoff.run(f"{CONFIRM} --limit 3")
+
+
+def test_a_confirmation_is_in_todays_format_and_max_tokens_can_only_raise_its_limit(bakeoff, server):
+    bakeoff.run(BASELINE)
+    path = bakeoff.records / "baseline_huggingface_llama-3.1-8b.json"
+    path.write_text(json.dumps(bakeoff.record() | {"format_version": 1}))
+    for given in 100, 5000:
+        bakeoff.run(f"{CONFIRM} --limit 1 --max-tokens {given}")
+        assert server.requests[-1].limit == max(given, 2048 + 64)
+    kept = bakeoff.folder / "model_bakeoff_results_confirmed_records" / path.name
+    assert json.loads(kept.read_bytes())["format_version"] == 2
+
+
+def test_a_failed_request_beyond_the_verdict_costs_nothing(bakeoff, server, teacher):
+    bakeoff.run(BASELINE)
+    server.respond = lambda request: "No."
+    bakeoff.run(f"{CONFIRM} --concurrency 1")
+    needed = {request.passage for request in teacher.requests}
+    teacher.respond = lambda request: personas.perfect(request) if request.passage in needed else Http(500)
+    assert "behind the teacher" in bakeoff.run(f"{CONFIRM} --retries 0") and len(teacher.requests) > len(needed)
+
+
+def test_the_command_that_goes_on_names_the_same_sentences(bakeoff, sentences):
+    bakeoff.run(BASELINE)
+    assert f"--limit 1000 --confirm {sentences}" in bakeoff.run(f"{CONFIRM} --limit 2")

@@ -9,6 +9,7 @@ from pathlib import Path
 from grammatike.inputs import InputError, read_text
 from grammatike.signature import SyntaxAnalysis
 
+from .digest import digest
 from .roster import Candidate
 
 # dspy.GEPA's own presets: so many metric calls, and so many more for each sentence of the validation set.
@@ -104,6 +105,10 @@ class Instructions:
 
     text: str = SyntaxAnalysis.instructions
     file: str | None = None
+
+    @property
+    def digest(self) -> str:
+        return digest(self.text, 12)
 
     @classmethod
     def read(cls, path: Path | None) -> "Instructions":

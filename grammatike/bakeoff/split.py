@@ -19,6 +19,7 @@ from grammatike.treebank import convert_treebank
 from .digest import digest
 
 BUILT_IN = "built-in"
+BUILT_IN_NAME = re.compile(r"the \d+ built-in sentences")  # the name of any other set begins with a number
 GOLD_FILE_LIMIT_MB = 50
 TOKENS_A_ROW = 64  # ample for a correct row, even where each byte of Greek is a token
 SAMPLE_SEED = 1
@@ -126,6 +127,11 @@ def load_split(slugs: Sequence[str], path: Path | None, limit: int | None, train
 def wording(example: dspy.Example) -> str:
     """What makes two sentences the same."""
     return letters(example.passage)
+
+
+def sentence_digest(example: dspy.Example) -> str:
+    """As a run record lists what its program was trained on."""
+    return digest(wording(example), 10)
 
 
 def leave_out(

@@ -4,7 +4,7 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
@@ -48,6 +48,9 @@ class Watcher:
     def waiting(self, reason: str) -> None: ...
 
     def scored(self, score: float) -> None: ...
+
+
+ShowProgress = Callable[[str, int], AbstractContextManager[Watcher]]  # takes a title and a total
 
 
 class Throttle:

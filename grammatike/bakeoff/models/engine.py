@@ -10,7 +10,7 @@ from dspy import lm15
 from grammatike.bakeoff.digest import digest
 
 from .client import Client, Watcher
-from .failures import StageFailed, TooLong
+from .failures import NotAsked, StageFailed, TooLong
 from .journal import Journal
 from .route import Fault, Messages, Question, Reply, Serving, Usage
 from .secrets import redact
@@ -63,6 +63,8 @@ class Engine:
             try:
                 fresh.set_result(self._answer(key, question))
                 self._failures_in_a_row = 0
+            except NotAsked:
+                fresh.set_exception(NotAsked(str(self.failure)))
             except StageFailed as failure:
                 fresh.set_exception(self._stop(failure))
             except Exception as error:  # noqa: BLE001  (a full disk, say: DSPy would score it 0)

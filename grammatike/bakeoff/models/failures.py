@@ -67,4 +67,4 @@ class TooLong(StageFailed):
 
 
 class NotAsked(StageFailed):
-    """Another request's failure has already stopped the stage."""
+    """Another request's failure has already stopped the stage. The engine gives this one its words."""

@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from grammatike.bakeoff.roster import STAGES
-from grammatike.inputs import InputError, read_bytes, read_text
+from grammatike.inputs import InputError, decoded, read_bytes
 
 from .formulas import Moves
 from .records import Key
@@ -40,7 +40,7 @@ class ResultRow:
 
     @property
     def key(self) -> Key:
-        return self["label"], self["provider"].lower(), self["stage"].lower()
+        return Key(self["label"], self["provider"].lower(), self["stage"].lower())
 
     @property
     def is_result(self) -> bool:
@@ -154,8 +154,9 @@ def read_results(path: Path) -> ResultsTable:
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}). Choose another --out.") from None
     try:
-        table = parse_results(read_text(path, SIZE_LIMIT_MB, errors="surrogateescape"))
-        table.had_byte_order_mark = read_bytes(path, SIZE_LIMIT_MB).startswith(codecs.BOM_UTF8)
+        data = read_bytes(path, SIZE_LIMIT_MB)
+        table = parse_results(decoded(data, path, errors="surrogateescape"))
+        table.had_byte_order_mark = data.startswith(codecs.BOM_UTF8)
         return table
     except csv.Error as error:
         raise InputError(

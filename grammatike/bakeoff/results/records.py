@@ -1,20 +1,32 @@
 """The run record: everything known about one row of the results file (docs/file_formats.md)."""
 
-from collections import defaultdict
 from datetime import UTC, datetime
 from statistics import fmean
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, Field
 
+from grammatike.bakeoff.models.engine import Engine
 from grammatike.bakeoff.models.route import Reply, Serving, Settings, Usage
 from grammatike.bakeoff.sequential import SequentialTest
+from grammatike.bakeoff.split import BUILT_IN_NAME
 from grammatike.comparison import Mistake
 from grammatike.validation import Trouble
 
+FORMAT_VERSION: Final = 2
 Outcome = Literal["scored", "unparseable", "empty", "cut off", "loop", "garbled", "refused"]
-Key = tuple[str, str, str]  # label, provider, stage
 _EMPTY_IS_NONE = BeforeValidator(lambda value: value or None)
+
+
+class Key(NamedTuple):
+    """What tells one row from another."""
+
+    label: str
+    provider: str
+    stage: str
+
+    def __str__(self) -> str:
+        return f"{self.label} ({self.provider}, {self.stage})"
 
 
 class Fingerprint(BaseModel, frozen=True):
@@ -74,8 +86,19 @@ class ExampleResult(BaseModel):
     trouble: Trouble = Trouble()
 
 
+class Construction(NamedTuple):
+    """How a row did on the sentences of one construction."""
+
+    scores: list[float]  # of the replies that could be read: a failed one says nothing of the model's Greek
+    failures: list[Outcome]
+
+    @property
+    def mean(self) -> float | None:
+        return fmean(self.scores) if self.scores else None
+
+
 class RunRecord(BaseModel):
-    format_version: Literal[1, 2] = 2
+    format_version: Literal[1, 2] = FORMAT_VERSION
     label: str
     provider: str
     model: str
@@ -127,11 +150,17 @@ class RunRecord(BaseModel):
 
     @property
     def key(self) -> Key:
-        return self.label, self.provider, self.stage
+        return Key(self.label, self.provider, self.stage)
 
     @property
-    def name(self) -> str:
-        return f"{self.label} ({self.provider}, {self.stage})"
+    def has_own_training(self) -> bool:
+        return bool(self.training_name) and not BUILT_IN_NAME.fullmatch(self.training_name or "")
+
+    def note_requests(self, engine: Engine) -> None:
+        """How the candidate was asked, and what that took."""
+        client = engine.client
+        self.settings, self.address, self.concurrency = client.settings, client.address, client.concurrency
+        self.usage, self.serving = engine.usage(), engine.serving()
 
     def finish(self) -> None:
         self.finished_at = datetime.now(UTC)
@@ -171,12 +200,15 @@ class RunRecord(BaseModel):
     def trouble(self) -> Trouble:
         return Trouble(*map(sum, zip(*(example.trouble for example in self.examples), strict=True)))
 
-    def by_construction(self) -> dict[str, tuple[float, int]]:
-        """The mean score and the number of sentences."""
-        scores = defaultdict(list)
+    def by_construction(self) -> dict[str, Construction]:
+        found: dict[str, Construction] = {}
         for example in self.examples:
-            scores[example.construction].append(example.score)
-        return {construction: (fmean(values), len(values)) for construction, values in scores.items()}
+            construction = found.setdefault(example.construction, Construction([], []))
+            if example.outcome == "scored":
+                construction.scores.append(example.score)
+            else:
+                construction.failures.append(example.outcome)
+        return found
 
     def row(self) -> dict[str, str]:
         """Its cells in the results file."""

@@ -9,7 +9,7 @@ from grammatike.bakeoff.split import Source
 from grammatike.spelling import letters
 from grammatike.tokenizer import tokenize
 
-from .records import RunRecord
+from .records import FORMAT_VERSION, RunRecord
 from .scores import gold_text, score_reply, scorer_version
 from .store import Store
 
@@ -66,9 +66,8 @@ class Rescorer:
             [score_reply(example, result.reply) for example, result in zip(gold, side, strict=False)]
             for side in (record.examples, record.teacher_examples)
         )
-        rescored = record.model_copy(
-            update={"format_version": 2, "fingerprint": today, "examples": results, "teacher_examples": teachers}
-        )
+        rescored = record.model_copy(update={"examples": results, "teacher_examples": teachers})
+        rescored.format_version, rescored.fingerprint = FORMAT_VERSION, today
         self._store.keep_rescored(rescored)
         return rescored
 

@@ -18,7 +18,7 @@ from grammatike.tokenizer import written_type
 from .confirmations import Confirmation
 from .costs import sentence_cost
 from .csv_file import ResultRow, ResultsTable
-from .records import RunRecord
+from .records import Key, RunRecord
 from .rescoring import Rescorer, sentences_of
 
 _TEACHER_MAY_FAIL = 0.05  # of its replies; past that, it would make any model look as good
@@ -47,7 +47,7 @@ class Standing:
 
     @property
     def name(self) -> str:
-        return f"{self.label} ({self.provider}, {self.stage})"
+        return str(Key(self.label, self.provider, self.stage))
 
 
 @dataclass
@@ -108,7 +108,7 @@ def _board(records: list[RunRecord], gold: list[dspy.Example], margin: float) ->
         if teacher and standing is not teacher:
             standing.against_teacher = _against_teacher(standing, teacher, margin)
         if record.stage != "baseline":
-            _add_gain(standing, by_key.get((record.label, record.provider, "baseline")), teacher)
+            _add_gain(standing, by_key.get(Key(record.label, record.provider, "baseline")), teacher)
         if record.instructions_file:
             twins = (it for it in stock if it.stage == record.stage and not _what_changed(it.record, record))
             if twin := next(twins, None):
@@ -169,8 +169,7 @@ def _what_changed(baseline: RunRecord, other: RunRecord) -> str | None:
         "provider": (baseline.serving.provider, other.serving.provider),
         **{name: (getattr(baseline.settings, name, None), getattr(other.settings, name, None)) for name in names},
     }
-    has_own_training = "built-in" not in (other.training_name or "built-in")
-    if has_own_training and not any(result.outcome == "cut off" for result in baseline.examples):
+    if other.has_own_training and not any(result.outcome == "cut off" for result in baseline.examples):
         del pairs["max_tokens"]  # longer training sentences raised a limit that the baseline never reached
     if baseline.serving.model and other.serving.model:
         pairs["served name"] = baseline.serving.model, other.serving.model

@@ -55,8 +55,7 @@ def file_name(label: str) -> str:
 
 
 def _stem(key: Key) -> str:
-    label, provider, stage = key
-    return file_name(f"{stage}_{provider}_{label}")
+    return file_name(f"{key.stage}_{key.provider}_{key.label}")
 
 
 @dataclass(frozen=True)

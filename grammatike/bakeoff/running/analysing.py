@@ -1,20 +1,21 @@
 """Analysing a text with a recorded row, or the teacher, by the route that scored it."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import dspy
 
 from grammatike.bakeoff.models.client import Watcher
+from grammatike.bakeoff.models.connect import connect_teacher
 from grammatike.bakeoff.models.endpoints import load_environment
 from grammatike.bakeoff.models.engine import Engine
 from grammatike.bakeoff.models.failures import StageFailed
 from grammatike.bakeoff.plan import RequestOptions
+from grammatike.bakeoff.results.records import Key
 from grammatike.bakeoff.results.rescoring import read_only_records, sentences_of
 from grammatike.bakeoff.results.scores import REASONS, failure_of
 from grammatike.bakeoff.results.store import DEFAULT_OUT, Store
-from grammatike.bakeoff.roster import Candidate
+from grammatike.bakeoff.roster import TEACHER, Candidate
 from grammatike.data.drafts import Draft, draft
 from grammatike.data.edited_text import Sentence, split_sentences
 from grammatike.data.gold_file import MAX_TOKENS
@@ -22,7 +23,7 @@ from grammatike.inputs import InputError
 from grammatike.tokenizer import tokenize
 
 from .recorded import RecordedRow
-from .scoring import answer_of
+from .scoring import answer_of, at_once
 
 
 def analyse_text(
@@ -52,14 +53,20 @@ def best_row(rows: list[RecordedRow]) -> RecordedRow:
     return replace(best, others=())
 
 
-def engine_for(row: RecordedRow, options: RequestOptions, store: Store, sentences: list[Sentence]) -> Engine:
+def engine_for(row: RecordedRow | None, options: RequestOptions, store: Store, sentences: list[Sentence]) -> Engine:
+    """The row's, or with none the teacher's."""
     longest = max(len(tokenize(sentence.passage)) for sentence in sentences)
     try:
-        # In steps, so that a small edit to the text does not change the settings and so lose the kept answers.
-        client = row.connect(options, store, min(MAX_TOKENS, -(-longest // 50) * 50))
+        if row:
+            # In steps, so that a small edit to the text does not change the settings and so lose the kept answers.
+            client = row.connect(options, store, min(MAX_TOKENS, -(-longest // 50) * 50))
+            return Engine(client, row.journal(store, "analyse"))
+        client = connect_teacher(options, store.pins)
+        client.prepare(0)
+        # A journal of its own: otherwise --confirm would score the teacher on the very draft that became the gold.
+        return Engine(client, store.lasting_journal(Key(client.candidate.label, TEACHER, "analyse")))
     except StageFailed as failure:
-        raise InputError(f"{row.record.name}: {failure}") from None
-    return Engine(client, row.journal(store, "analyse"))
+        raise InputError(f"{row.record.key}: {failure}" if row else str(failure)) from None
 
 
 def analyse_sentences(sentences: list[Sentence], program: dspy.Module, engine: Engine, watcher: Watcher) -> list[Draft]:
@@ -73,14 +80,10 @@ def analyse_sentences(sentences: list[Sentence], program: dspy.Module, engine: E
         try:
             answer = answer_of(program, engine, passage=sentence.passage, tokens=tokens)
         except StageFailed as failure:
-            return Draft(sentence, failure=str(failure) or str(engine.failure))
+            return Draft(sentence, failure=str(failure))
         if answer is None:
             engine.forget_last_reply()  # so that a rerun tries again
             return Draft(sentence, failure=REASONS[failure_of(engine.last_reply)])
         return draft(sentence, answer)
 
-    pool = ThreadPoolExecutor(engine.client.concurrency)
-    try:
-        return list(pool.map(analyse, sentences))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for replies
+    return at_once(analyse, sentences, engine.client.concurrency)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-import dspy
-
 from grammatike.bakeoff.models.client import Client
 from grammatike.bakeoff.models.route import Price, Question, Reply, estimate_tokens
 from grammatike.bakeoff.plan import MINIBATCH, Plan
@@ -45,13 +43,13 @@ def teacher_cost(teacher: Client, records: list[RunRecord], words: float | None)
     """From its own row. Without one, from its price and a correct answer's length, so without any thinking."""
     if own := next((it for it in records if it.provider == TEACHER and it.model == teacher.candidate.model), None):
         return sentence_cost(own, words)
-    return listed_cost(teacher.price(), fresh_program(), words)
+    return listed_cost(teacher.price(), words)
 
 
-def listed_cost(price: Price | None, program: dspy.Module, words: float | None) -> Cost:
+def listed_cost(price: Price | None, words: float | None) -> Cost:
     example = max(GOLD_EXAMPLES, key=lambda example: len(example.tokens))
     answer = estimate_tokens(f"{example.verbalunits}{example.tokengraph}")
-    reply = Reply(prompt_tokens=Question(prompt_for(program, example)).tokens, output_tokens=answer)
+    reply = Reply(prompt_tokens=Question(prompt_for(fresh_program(), example)).tokens, output_tokens=answer)
     return Cost(cost_of([score_reply(example, reply)], price, words).dollars)
 
 
@@ -62,7 +60,7 @@ def candidate_cost(client: Client, estimate: StageEstimate, records: list[RunRec
     if record := min(own, key=lambda record: record.stage != estimate.stage, default=None):
         cost, at_once = sentence_cost(record, words), record.at_once
     else:
-        cost, at_once = listed_cost(client.price(), fresh_program(), words), 1
+        cost, at_once = listed_cost(client.price(), words), 1
     return cost.times(estimate.candidate_requests), min(at_once, MINIBATCH) if estimate.stage == "gepa" else at_once
 
 

@@ -4,7 +4,7 @@ import json
 import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -13,24 +13,22 @@ from pathlib import Path
 import dspy
 
 from grammatike.bakeoff.digest import digest
-from grammatike.bakeoff.models.client import Watcher
+from grammatike.bakeoff.models.client import ShowProgress
 from grammatike.bakeoff.models.connect import connect_candidate, connect_teacher
 from grammatike.bakeoff.models.engine import Engine
-from grammatike.bakeoff.models.failures import NotAsked, StageFailed
+from grammatike.bakeoff.models.failures import StageFailed
 from grammatike.bakeoff.models.route import Question
 from grammatike.bakeoff.models.secrets import redact
 from grammatike.bakeoff.plan import Plan
-from grammatike.bakeoff.results.records import Fingerprint, RunRecord
+from grammatike.bakeoff.results.records import Fingerprint, Key, RunRecord
 from grammatike.bakeoff.results.scores import Metric, gold_text, scorer_version
 from grammatike.bakeoff.results.store import Store
 from grammatike.bakeoff.roster import Candidate
-from grammatike.bakeoff.split import Split, wording
+from grammatike.bakeoff.split import Split, sentence_digest
 from grammatike.inputs import InputError
 
 from .dspy_internals import let_optimizers_run_side_by_side
 from .scoring import Unanswered, fresh_program, prompt_for, score_examples
-
-ShowProgress = Callable[[str, int], AbstractContextManager[Watcher]]  # takes a title and a total
 
 
 class Stage:
@@ -70,17 +68,15 @@ class Stage:
             self.record.examples = score_examples(program, held_out, metric, self.candidate)
         if self.record.stage != "baseline":
             self.record.program = _saved(program)
-            self.record.trained_on = [digest(wording(example), 10) for example in self.training]
+            self.record.trained_on = list(map(sentence_digest, self.training))
             self.record.instructions = program.predict.signature.instructions
 
     def close(self) -> None:
         """Wait for the answers that are on their way, and record what was spent."""
         for engine in self.candidate, *self._teacher_by_role.values():
             engine.close()
-        self.record.settings, self.record.address = self.candidate.client.settings, self.candidate.client.address
-        self.record.concurrency = self.candidate.client.concurrency
+        self.record.note_requests(self.candidate)
         self.record.elapsed_s = self.candidate.journal.elapsed
-        self.record.usage, self.record.serving = self.candidate.usage(), self.candidate.serving()
         for role, engine in self._teacher_by_role.items():
             self.record.teacher_model = engine.client.candidate.model
             self.record.teacher_address = engine.client.address
@@ -102,9 +98,7 @@ class Runner:
         store.open_for(split, plan.candidates)
         with store.locked():
             gold = store.keep_gold(gold_text(split.held_out))
-        self._fingerprint = Fingerprint(
-            held_out=gold, instructions=digest(plan.instructions.text, 12), scorer=scorer_version()
-        )
+        self._fingerprint = Fingerprint(held_out=gold, instructions=plan.instructions.digest, scorer=scorer_version())
         let_optimizers_run_side_by_side()
         self._command = digest(repr(plan))  # repeated after a kill, the same command takes up where it stopped
         self._prompt_tokens = Question(prompt_for(fresh_program(plan.instructions.text), split.longest)).tokens
@@ -127,8 +121,6 @@ class Runner:
             yield stage
         except Unanswered as failure:
             record.error, record.unanswered = str(failure), failure.reasons
-        except NotAsked:
-            record.error = str(stage.candidate.failure)
         except (InputError, StageFailed) as failure:
             record.error = str(failure)
         except Exception as error:  # the candidates still to come are worth running
@@ -175,7 +167,7 @@ class Runner:
 
     def baseline_of(self, candidate: Candidate) -> float | None:
         """This run's baseline, or else the recorded one of the same label, provider and model."""
-        key = candidate.label, candidate.provider, "baseline"
+        key = Key(candidate.label, candidate.provider, "baseline")
         for record in self.records:
             if record.key == key and not record.error:
                 return round(record.mean(), 4)

@@ -1,10 +1,10 @@
 """Asking a program about each held-out sentence. DSPy's Evaluate would score an outage as a wrong answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import dspy
 
@@ -16,6 +16,8 @@ from grammatike.bakeoff.results.records import ExampleResult
 from grammatike.bakeoff.results.scores import Metric, score_answer
 from grammatike.signature import SyntaxAnalysis
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _ADAPTER = TableAdapter()
 
 
@@ -50,6 +52,14 @@ def prompt_for(program: dspy.Module, example: dspy.Example) -> Messages:
     return sent[0]
 
 
+def at_once(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for replies
+
+
 def score_examples(
     program: dspy.Module, examples: Sequence[dspy.Example], metric: Metric, engine: Engine
 ) -> list[ExampleResult]:
@@ -57,28 +67,19 @@ def score_examples(
 
     def attempt(example: dspy.Example) -> ExampleResult | StageFailed:
         if engine.stopped.is_set():
-            return NotAsked()
+            return NotAsked(str(engine.failure))
         try:
             return score_example(program, example, metric, engine)
         except StageFailed as failure:
             return failure
 
-    pool = ThreadPoolExecutor(engine.client.concurrency)
-    try:
-        outcomes = list(pool.map(attempt, examples))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for replies
+    outcomes = at_once(attempt, examples, engine.client.concurrency)
     results = [outcome for outcome in outcomes if isinstance(outcome, ExampleResult)]
     if len(results) < len(examples):
         reasons = {
             example.slug: str(outcome)
             for example, outcome in zip(examples, outcomes, strict=True)
-            if isinstance(outcome, GaveUp)
-            or (
-                isinstance(outcome, StageFailed)
-                and not isinstance(outcome, NotAsked)
-                and str(outcome) != str(engine.failure)
-            )
+            if isinstance(outcome, GaveUp) or (isinstance(outcome, StageFailed) and str(outcome) != str(engine.failure))
         }
         raise Unanswered(engine.failure, reasons)
     return results

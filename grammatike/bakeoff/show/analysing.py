@@ -3,9 +3,7 @@
 from pathlib import Path
 from statistics import fmean
 
-from grammatike.bakeoff.models.connect import connect_teacher
 from grammatike.bakeoff.models.engine import Engine
-from grammatike.bakeoff.models.failures import StageFailed
 from grammatike.bakeoff.plan import Plan
 from grammatike.bakeoff.results.analyses import save_analysis
 from grammatike.bakeoff.results.costs import sentence_cost
@@ -34,12 +32,12 @@ def analyse_file(path: Path, plan: Plan, store: Store, dry_run: bool, console: C
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     row = best_row(recorded_rows(plan, store, read_only_records(store))) if plan.candidates else None
-    console.say(f"Analysing {len(sentences)} sentences of {path} with {row.record.name if row else 'the teacher'}.")
+    console.say(f"Analysing {len(sentences)} sentences of {path} with {row.record.key if row else 'the teacher'}.")
     if dry_run:
         console.say(_most_it_could_cost(sentences, row, plan, store), NOTHING_DONE)
         return True
     with store.locked():  # which shows, before any request, that the folder can be written
-        engine = engine_for(row, plan.requests, store, sentences) if row else _teacher(plan, store)
+        engine = engine_for(row, plan.requests, store, sentences)
     program = row.program() if row else fresh_program(plan.instructions.text)
     with console.progress("analysing", len(sentences)) as progress:
         drafts = analyse_sentences(sentences, program, engine, progress)
@@ -50,16 +48,6 @@ def analyse_file(path: Path, plan: Plan, store: Store, dry_run: bool, console: C
     if len(failed) < len(drafts):
         _save(drafts, path, engine, row.record.stage if row else "baseline", store, console)
     return not failed
-
-
-def _teacher(plan: Plan, store: Store) -> Engine:
-    """With a journal of its own: otherwise --confirm would score the teacher on the very draft that became the gold."""
-    client = connect_teacher(plan.requests, store.pins)
-    try:
-        client.prepare(0)
-    except StageFailed as failure:
-        raise InputError(str(failure)) from None
-    return Engine(client, store.lasting_journal((client.candidate.label, client.candidate.provider, "analyse")))
 
 
 def _most_it_could_cost(sentences: list[Sentence], row: RecordedRow | None, plan: Plan, store: Store) -> str:

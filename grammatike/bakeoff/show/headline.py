@@ -21,7 +21,7 @@ FAILING_TEACHER = "Too many of the teacher's replies failed to judge by it"
 
 def headline(leaderboard: Leaderboard, store: Store) -> list[str]:
     """The answer to the user's question, for the latest board: the choice first, then what it rests on."""
-    names = ", ".join("{} ({}, {})".format(*row.key) for row in leaderboard.unscored)
+    names = ", ".join(str(row.key) for row in leaderboard.unscored)
     unscored = [f"No score yet, because of an error: {names}."] * bool(names)
     if not leaderboard.boards or not leaderboard.boards[0].candidates:
         return ["No candidate has scores with a run record yet.", *unscored]
@@ -32,7 +32,7 @@ def headline(leaderboard: Leaderboard, store: Store) -> list[str]:
     for standing in board.candidates:
         outcomes.setdefault(standing.record.key, standing.against_teacher.kind if standing.against_teacher else "")
     good = [standing for standing in board.candidates if outcomes[standing.record.key] in ("ahead", "as good")]
-    confirmed = [f"{it.record.name}, confirmed: {confirmation_words(it)}" for it in leaderboard.confirmed]
+    confirmed = [f"{it.record.key}, confirmed: {confirmation_words(it)}" for it in leaderboard.confirmed]
     if good:
         return [_choice(good, board, outcomes), *confirmed, *_optimizing(board), *unscored]
     return [

@@ -18,7 +18,7 @@ def leaderboard_lines(leaderboard: Leaderboard, store: Store) -> Iterator[str]:
         yield "\nConfirmed against the teacher"
         rows = [
             [
-                it.record.name,
+                str(it.record.key),
                 it.test.outcome,
                 f"{it.record.mean():.3f}",
                 f"{it.record.teacher_mean:.3f}",
@@ -39,7 +39,7 @@ def leaderboard_lines(leaderboard: Leaderboard, store: Store) -> Iterator[str]:
     ):
         if listed:
             yield f"\n{title}"
-            yield from _tables([["{} ({}, {})".format(*row.key), row[column]] for row in listed])
+            yield from _tables([[str(row.key), row[column]] for row in listed])
     decision = headline(leaderboard, store) if leaderboard.boards else []
     for paragraph in filter(None, [list(mismatches(leaderboard, str(store.csv_path))), decision]):
         yield ""

@@ -71,8 +71,11 @@ def _scores(record: RunRecord) -> Iterator[str]:
     )
     if record.share_scored < 1:
         yield f"{record.share_scored:.0%} of the words' relations are scored; the gold leaves the rest open."
-    for construction, (mean, count) in record.by_construction().items():
-        yield f"  {construction:<28}{mean:.3f}" + (f"  ({count} sentences)" if count > 1 else "")
+    for name, construction in record.by_construction().items():
+        read, failed = len(construction.scores), len(construction.failures)
+        counts = [f"{read} sentences"] * (read > 1) + [f"{failed} failed"] * bool(failed)
+        mean = f"{construction.mean:.3f}" if read else "-"
+        yield f"  {name:<28}{mean:<5}" + f"  ({', '.join(counts)})" * bool(counts)
 
 
 def form_notes(record: RunRecord) -> Iterator[str]:
@@ -106,7 +109,7 @@ def what_was_replaced(replaced: Replaced) -> str:
     what = (
         f"the mean of {replaced.mean} by {replaced.model}" if replaced.mean else "a saved program that was not its own"
     )
-    return "  {} ({}, {})".format(*replaced.key) + f" replaces {what}. That is kept in {replaced.kept_at}"
+    return f"  {replaced.key} replaces {what}. That is kept in {replaced.kept_at}"
 
 
 def what_was_saved(record: RunRecord, store: Store) -> Iterator[str]:

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from grammatike.bakeoff.digest import digest
+from grammatike.bakeoff.plan import Instructions
 from grammatike.bakeoff.results.confirmations import Confirmation
 from grammatike.bakeoff.results.standings import Board, Leaderboard, Standing
 from grammatike.bakeoff.roster import TEACHER
 from grammatike.bakeoff.stats import MOST_SENTENCES, Verdict
-from grammatike.signature import SyntaxAnalysis
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ def _ill_formed(standing: Standing) -> str:
 
 def _instructions(standing: Standing) -> str:
     record = standing.record
-    is_stock = record.fingerprint.instructions == digest(SyntaxAnalysis.instructions, 12)
+    is_stock = record.fingerprint.instructions == Instructions().digest
     return "" if is_stock else f"{record.instructions_file or 'earlier'} ({record.fingerprint.instructions[:4]})"
 
 
@@ -125,9 +124,9 @@ def mismatches(leaderboard: Leaderboard, csv_name: str) -> Iterator[str]:
             change = (
                 "in its other figures" if row["mean"] == record.row()["mean"] else f"where the file has {row['mean']}"
             )
-            yield f"  {record.name}: {record.mean():.4f}, {change}"
+            yield f"  {record.key}: {record.mean():.4f}, {change}"
     if leaderboard.lost:
-        names = ", ".join(record.name for record in leaderboard.lost)
+        names = ", ".join(str(record.key) for record in leaderboard.lost)
         yield f"Scored, but no longer in {csv_name}: {names}. --restore puts them back."
 
 

@@ -1,10 +1,10 @@
 """Where a row falls short. Counted from the metric's own mistakes, and only in replies that could be read."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache, partial
 
-from grammatike.bakeoff.results.records import ExampleResult, RunRecord
+from grammatike.bakeoff.results.records import ExampleResult
 from grammatike.bakeoff.results.standings import Standing
 from grammatike.comparison import pair_rows
 from grammatike.scheme import OPEN, RELATIONS, TokenAnalysis
@@ -58,13 +58,6 @@ class Answer:
         in_vain = [self.paired[row.id] for row in lost if row.id in other_words and not row.has_open_relations]
         self.missed += [label for row in lost for label in scored_labels(row)]
         self.false += [_known(label) for row in in_vain + self.invented for label, _ in set(row.relations) if label]
-
-
-def by_construction(record: RunRecord) -> dict[str, list[ExampleResult]]:
-    results = defaultdict(list)
-    for result in record.examples:
-        results[result.construction].append(result)
-    return results
 
 
 def confusions(standings: Sequence[Standing]) -> list[tuple[tuple[str, str | None, str | None], int]]:

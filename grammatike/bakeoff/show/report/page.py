@@ -30,7 +30,6 @@ def write_report(store: Store, leaderboard: Leaderboard) -> None:
             "board": board,
             "models": _by_model(board),
             "columns": sorted(verdicts.columns(board), key=lambda column: column.title != "against the teacher"),
-            "constructions": [accuracy.by_construction(standing.record) for standing in board.standings],
             "costs": figures.cost_of_a_sentence(table),
             "sentences": Sentences(board, per_row),
         }
