@@ -9,7 +9,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-_PRELOADED = ["model_bakeoff", "dspy.teleprompt.gepa.gepa_utils", "gepa", "optuna", "httpcore", __name__]
 CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
 
 
@@ -23,7 +22,7 @@ class Forked:
 
     def __init__(self, arguments, folder, env):
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(_PRELOADED)
+        context.set_forkserver_preload(["tests.preloaded", __name__])
         handle, self._output = tempfile.mkstemp()
         os.close(handle)
         self._process = context.Process(target=_run, args=(arguments, folder, env, self._output))

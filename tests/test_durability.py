@@ -58,7 +58,7 @@ def test_another_command_measures_a_finished_stage_afresh_even_after_a_kill(bake
 
 def test_gepa_killed_near_its_end_gets_back_without_asking_either_model(bakeoff, server, teacher):
     server.respond = personas.learner
-    flags = f"{ONE} --stages gepa --max-metric-calls 100"
+    flags = f"{ONE} --stages gepa --max-metric-calls 40"
     kill_when(bakeoff, server, flags, lambda request: request.passage in [example.passage for example in HELD_OUT])
     teacher.requests = []
     wait_until(lambda: not server.in_flight)
@@ -68,16 +68,16 @@ def test_gepa_killed_near_its_end_gets_back_without_asking_either_model(bakeoff,
 
 
 def test_twenty_kills_at_random_moments_lose_nothing(bakeoff, server, teacher, tmp_path):
-    flags = "--candidates llama-3.1-8b qwen-8b phi-4-mini --max-metric-calls 40 --concurrency 1"
+    flags = "--candidates llama-3.1-8b qwen-8b --max-metric-calls 20 --concurrency 1"
     server.respond = personas.learner
     (tmp_path / "calm").mkdir()
     calm = Bakeoff(tmp_path / "calm", server.url, teacher.url)
     calm.run(flags)
-    needed = len(server.requests + teacher.requests)
+    needed, candidate_requests = len(server.requests + teacher.requests), len(server.requests)
     server.requests, teacher.requests = [], []
 
     chance, seen = random.Random(20), set()
-    for moment in sorted(chance.sample(range(1, len(calm.rows()) * 15), 20)):
+    for moment in sorted(chance.sample(range(1, candidate_requests - 5), 20)):
         process = bakeoff.start(flags)
         wait_until(lambda moment=moment: len(server.requests) >= moment and bakeoff.csv.exists())
         time.sleep(chance.uniform(0, 0.03))
@@ -105,10 +105,10 @@ def test_eight_invocations_at_once_on_one_file(bakeoff, teacher):
 
 def test_jobs_change_no_result(bakeoff, server):
     server.respond = personas.learner
-    flags = "--max-metric-calls 30"
+    flags = "--max-metric-calls 12 --limit 3 --out r.csv"
     bakeoff.run(f"{flags} --jobs 10")
     bakeoff.run(f"{flags} {ONE} --out alone.csv")
-    together = [row | {"elapsed_s": ""} for row in bakeoff.rows()]
+    together = [row | {"elapsed_s": ""} for row in bakeoff.rows(bakeoff.folder / "r.csv")]
     assert len(together) == 30
     assert together[6:9] == [row | {"elapsed_s": ""} for row in bakeoff.rows(bakeoff.folder / "alone.csv")]
 

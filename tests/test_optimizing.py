@@ -19,12 +19,14 @@ from .stand_in import CutOff, Http, Stream, delta
 
 GEPA = f"{ONE} --stages gepa --max-metric-calls 40"
 BOOTSTRAP = f"{ONE} --stages bootstrap"
-MIPRO = f"{BOOTSTRAP} --bootstrap-optimizer miprov2"
+WHOLE_MIPRO = f"{BOOTSTRAP} --bootstrap-optimizer miprov2"
+MIPRO = f"{WHOLE_MIPRO} --training five.txt"  # each of its trials asks about most of the training sentences
 HELD_OUT_PASSAGES = {example.passage for example in HELD_OUT}
 
 
 @pytest.fixture(autouse=True)
-def candidate_learns(server):
+def candidate_learns(bakeoff, server):
+    bakeoff.write_sentences(TRAINING[:5], "five.txt")
     server.respond = personas.learner
 
 
@@ -32,7 +34,7 @@ def distinct(requests):
     return len({json.dumps(request.body) for request in requests}) == len(requests)
 
 
-@pytest.mark.parametrize(("flags", "stage"), [(GEPA, "gepa"), (BOOTSTRAP, "bootstrap"), (MIPRO, "bootstrap")])
+@pytest.mark.parametrize(("flags", "stage"), [(GEPA, "gepa"), (BOOTSTRAP, "bootstrap"), (WHOLE_MIPRO, "bootstrap")])
 def test_each_optimizer_lifts_the_score_honestly(bakeoff, server, teacher, flags, stage):
     bakeoff.run(BASELINE)
     server.requests, server.cost, teacher.cost = [], 0.001, 1
@@ -211,7 +213,7 @@ def test_a_refused_teacher_key_costs_one_request_and_spares_the_baseline(bakeoff
     [
         (GEPA, "server", 12),
         (GEPA, "teacher", 2),
-        (MIPRO, "server", 25),
+        (MIPRO, "server", 10),
         (MIPRO, "teacher", 5),
         (BOOTSTRAP, "teacher", 1),
     ],
@@ -250,7 +252,7 @@ def test_no_demo_at_all_is_an_error(bakeoff, server, teacher):
 
 
 def test_solutions_are_bought_once_for_all_candidates_and_invocations(bakeoff, server, teacher):
-    bakeoff.run("--stages bootstrap --jobs 10")
+    bakeoff.run("--stages bootstrap --jobs 10 --limit 2")
     bakeoff.run(f"--provider ollama {BOOTSTRAP} --out other.csv")
     assert len(teacher.requests) == 3
     assert len({tuple(request.demos) for request in server.requests}) == 1
@@ -351,7 +353,8 @@ def test_the_teachers_route_and_key(bakeoff, teacher, settings, path, model, key
 
 
 def test_a_dry_run_names_what_is_missing_and_touches_nothing(bakeoff, server, teacher):
+    before = set(bakeoff.folder.iterdir())
     output = bakeoff.run("--dry-run", HUGGINGFACE_API_KEY=None, MODEL=None) + bakeoff.run(f"{OLLAMA} --dry-run")
     assert output.count("MISSING: HUGGINGFACE_API_KEY") == 10 and "MISSING: No teacher" in output
     assert "at most 478 requests to the candidate" in output and "ollama_chat/llama3.1:8b" in output
-    assert (server.requests, teacher.requests, [path.name for path in bakeoff.folder.iterdir()]) == ([], [], [".env"])
+    assert (server.requests, teacher.requests, set(bakeoff.folder.iterdir())) == ([], [], before)

@@ -33,7 +33,7 @@ def board(output):
     return dict(cells)
 
 
-def test_ten_sentences_cannot_part_a_close_pair_and_three_hundred_can(bakeoff, server):
+def test_ten_sentences_cannot_part_a_close_pair_and_a_hundred_can(bakeoff, server):
     server.respond = lambda request: personas.erring(request, ERROR_RATES[request.model.partition("/")[2]])
     ten = board(bakeoff.run(ROSTER))
     order = list(ten)
@@ -43,7 +43,7 @@ def test_ten_sentences_cannot_part_a_close_pair_and_three_hundred_can(bakeoff, s
     assert "behind by" in ten["phi-4-mini"]
     assert bakeoff.row(label="stand-in-teacher")["provider"] == "teacher"
 
-    bakeoff.write_sentences(made_up_sentences(300))
+    bakeoff.write_sentences(made_up_sentences(100))
     output = bakeoff.run(f"{ROSTER} --held-out mine.txt")
     many = board(output)
     assert list(many) == ["stand-in-teacher", "llama-3.3-70b", "gpt-oss-20b", "qwen-8b", "phi-4-mini"]

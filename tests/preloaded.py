@@ -1,0 +1,22 @@
+"""Imported by the interpreter from which each run is forked: all that a run would otherwise load first."""
+
+import gc
+from importlib import import_module
+
+import model_bakeoff  # noqa: F401
+from grammatike import GOLD_EXAMPLES
+from grammatike.bakeoff.models.endpoints import LOCAL_OLLAMA, Endpoint
+from grammatike.bakeoff.models.providers.transport import Server
+from grammatike.bakeoff.models.route import Reply
+from grammatike.bakeoff.results.scores import score_reply
+from grammatike.bakeoff.running.scoring import fresh_program, prompt_for
+
+from .personas import reply_text
+
+for name in "dspy.teleprompt.gepa.gepa_utils", "dspy.propose", "gepa", "optuna", "pandas.io.formats.csvs":
+    import_module(name)
+Server(Endpoint(LOCAL_OLLAMA, ""), 1, "", "")  # which loads the certificates, and sends nothing
+example = GOLD_EXAMPLES[0]
+prompt_for(fresh_program(), example)
+score_reply(example, Reply(reply_text(example.verbalunits, example.tokengraph)))
+gc.freeze()  # or a run's first collection would copy every page that it shares
