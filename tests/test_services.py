@@ -345,3 +345,10 @@ def test_nobody_need_be_reading(bakeoff, redirection):
 def test_a_link_that_leads_to_itself_is_refused(bakeoff, out):
     (bakeoff.folder / "loop").symlink_to("loop")
     assert "Choose another --out" in bakeoff.run(f"{BASELINE} --out {out}", status=2)
+
+
+def test_candidates_that_start_together_share_one_listing(bakeoff, server):
+    paths, route = [], server.route
+    server.route = lambda request: paths.append(request.path) or route(request)
+    bakeoff.run("--stages baseline --jobs 10 --limit 1")
+    assert paths.count("/v1/models") == 1

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import tempfile
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -80,13 +81,14 @@ class Store:
         self._journals = self.folder / "journals"
         self._claim = self.folder / "held_out.txt"
         self._source = self.folder / "held_out_source.txt"
+        self._turn = threading.Lock()  # so that jobs queue, where the file lock would have them poll
         self._gold: dict[Path, list[dspy.Example]] = {}
         self.results_at_start = ResultsTable()  # later, the file may be half-edited
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / "lock"):
+        with self._turn, FileLock(self.folder / "lock"):
             yield
 
     def results(self) -> ResultsTable:

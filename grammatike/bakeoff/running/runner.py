@@ -3,10 +3,10 @@
 import json
 import logging
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -103,6 +103,8 @@ class Runner:
         self._command = digest(repr(plan))  # repeated after a kill, the same command takes up where it stopped
         self._prompt_tokens = Question(prompt_for(fresh_program(plan.instructions.text), split.longest)).tokens
         self._clients = {self.teacher.candidate: self.teacher} if self.teacher else {}
+        self._libraries = {name: version(name) for name in ("dspy", "gepa", "optuna", "pydantic")}
+        self._connecting = threading.Lock()  # or each job would build an HTTP client of its own
         self.records: list[RunRecord] = []
 
     @contextmanager
@@ -136,10 +138,11 @@ class Runner:
 
     def _engines(self, candidate: Candidate, record: RunRecord) -> list[Engine]:
         """The candidate's, then the teacher's two if the stage has a teacher."""
-        if candidate not in self._clients:
-            self._clients[candidate] = connect_candidate(
-                candidate, self.plan.requests, self.split.answer_tokens, self.store.pins, self.plan.candidates
-            )
+        with self._connecting:
+            if candidate not in self._clients:
+                self._clients[candidate] = connect_candidate(
+                    candidate, self.plan.requests, self.split.answer_tokens, self.store.pins, self.plan.candidates
+                )
         client, teacher = self._clients[candidate], None if record.stage == "baseline" else self.teacher
         for participant in filter(None, (client, teacher)):
             participant.prepare(self._prompt_tokens)
@@ -162,7 +165,7 @@ class Runner:
             starting_instructions=self.plan.instructions.text,
             held_out_name=self.split.name,
             held_out_id=self.split.id,
-            libraries=_library_versions(),
+            libraries=self._libraries,
         )
 
     def baseline_of(self, candidate: Candidate) -> float | None:
@@ -190,8 +193,3 @@ def _saved(program: dspy.Module) -> dict[str, object]:
     # Otherwise DSPy, loading it for a model that it knows to reason, would drop the plan and ask for low effort.
     state["predict"]["config"] = {"reasoning_effort": None}
     return state
-
-
-@cache
-def _library_versions() -> dict[str, str]:
-    return {name: version(name) for name in ("dspy", "gepa", "optuna", "pydantic")}

@@ -1,5 +1,6 @@
 """A server's list of models: on Hugging Face's router, who serves each one, how, and at what price."""
 
+import threading
 from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ from grammatike.bakeoff.models.route import Price
 from .transport import Server
 
 _SECONDS = 10
+_FETCHING = threading.Lock()  # so that candidates that start together share one request
 
 
 def _none_if_invalid(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -49,7 +51,8 @@ class _Entry(BaseModel):
 
 def live_offers(endpoint: Endpoint, repo: str, timeout: float) -> dict[str, Offer] | None:
     """By provider, the fastest first. None if this is no router or its listing is out of reach: it is only advice."""
-    entries = _entries(endpoint, "/models", timeout)
+    with _FETCHING:
+        entries = _entries(endpoint, "/models", timeout)
     if not entries:
         return None
     entry = entries.get(repo.lower()) or _entries(endpoint, f"/models/{repo}", timeout).get(repo.lower())
