@@ -78,7 +78,7 @@ def is_label_first(cells: Sequence[str | None]) -> bool:
 
 def token_row(cells: Sequence[str | None]) -> TokenAnalysis:
     """From cells in either layout. Surplus ones stay in the last column, where they spoil that cell alone."""
-    columns = list(TokenAnalysis.model_fields)
+    columns = TokenAnalysis.columns()
     if not is_label_first(cells):
         last = "|".join(filter(None, cells[len(columns) - 1 :])) or None
         return named_row(dict(zip(columns, [*cells[: len(columns) - 1], last], strict=False)))

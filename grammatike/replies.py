@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -115,7 +115,7 @@ def _numbered_as_asked(blocks: list[Block], asked: dict[str, str]) -> list[Block
 
     return [
         [
-            row.model_copy(update={name: renumbered(cell) for name, cell in row if name in ("id", *_LINKS)})
+            replace(row, **{name: renumbered(cell) for name, cell in row.cells.items() if name in ("id", *_LINKS)})
             for row in block
         ]
         for block in blocks
@@ -143,7 +143,7 @@ def _corrected(blocks: list[Block], asked: dict[str, str]) -> list[TokenAnalysis
                 continue
             if row.id in asked:
                 misnamed = [other for other in misnamed if other.id != row.id or other in block]
-                row = row.model_copy(update={"token": asked[row.id]})
+                row = replace(row, token=asked[row.id])
             rows[row.id] = _correction(rows[row.id], row) if row.id in rows else row
     place = {row_id: index for index, row_id in enumerate(asked)}
     return sorted([*rows.values(), *misnamed], key=lambda row: place.get(row.id.partition("_")[0], len(place)))
@@ -151,13 +151,13 @@ def _corrected(blocks: list[Block], asked: dict[str, str]) -> list[TokenAnalysis
 
 def _correction(old: TokenAnalysis, new: TokenAnalysis) -> TokenAnalysis:
     """A summary, or a row quoted in part, corrects nothing. A table of some columns corrects those."""
-    given = {name: cell for name, cell in new if cell}
+    given = {name: cell for name, cell in new.cells.items() if cell}
     if new.tokentype in TOKEN_TYPES or old.tokentype not in TOKEN_TYPES:
         is_whole = new.verbalunitid or new.relations or not (old.verbalunitid or old.relations)
         gaps = {name: cell for name, cell in given.items() if not getattr(old, name)}
-        return new if new.tokentype and is_whole else old.model_copy(update=gaps)
+        return new if new.tokentype and is_whole else replace(old, **gaps)
     is_a_relation = not new.tokentype and new.relationship1 in RELATIONS and new.relatedtoken1
-    return old.model_copy(update=given) if is_a_relation else old
+    return replace(old, **given) if is_a_relation else old
 
 
 def _with_heads_as_ids(row: TokenAnalysis, asked: dict[str, str]) -> TokenAnalysis:
@@ -167,7 +167,7 @@ def _with_heads_as_ids(row: TokenAnalysis, asked: dict[str, str]) -> TokenAnalys
         if (cell := getattr(row, link)) and cell not in asked and cell != ROOT:
             matches = [token_id for token_id, text in asked.items() if letters(text) == letters(cell) != ""]
             found |= {link: matches[0]} if len(matches) == 1 else {}
-    return row.model_copy(update=found) if found else row
+    return replace(row, **found) if found else row
 
 
 def _units(blocks: list[Block], ours: list[Block], anchors: set[str | None]) -> list[VerbalExpression]:

@@ -1,9 +1,11 @@
 """The rows and vocabularies of the analysis scheme (docs/syntax_model.md)."""
 
+import sys
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator
+from pydantic.dataclasses import dataclass
 
 ROOT = "root"
 OPEN = "?"  # a gold cell that is not settled, and so neither earns nor costs
@@ -21,22 +23,34 @@ RELATIONS = (
     "object of preposition", "modal particle", "sentence connector", "connecting word",
 )  # fmt: skip
 
+# A corpus has a hundred thousand rows, so they have slots and share their strings.
+Text = Annotated[str, AfterValidator(sys.intern)]
+TokenId = Annotated[str, AfterValidator(lambda text: sys.intern(text.lower()))]
 # Labels are free text, not Literals: an unknown one must cost its cell, not the sentence.
-Label = Annotated[str, AfterValidator(lambda label: " ".join(label.lower().replace("_", " ").split()))]
-TokenId = Annotated[str, AfterValidator(str.lower)]
+Label = Annotated[str, AfterValidator(lambda text: sys.intern(" ".join(text.lower().replace("_", " ").split())))]
 
 
-class Row(BaseModel):
+@dataclass(frozen=True, slots=True)
+class Row:
     """A row of a table. Its fields, in order, are the table's columns."""
 
-    model_config = ConfigDict(frozen=True)
     id: TokenId
 
+    @classmethod
+    def columns(cls) -> tuple[str, ...]:
+        return cls.__match_args__
 
+    @property
+    def cells(self) -> dict[str, Any]:
+        return {column: getattr(self, column) for column in self.__match_args__}
+
+
+@dataclass(frozen=True, slots=True)
 class Token(Row):
-    text: str = "-"  # a hyphen is also how a table writes an empty cell
+    text: Text = "-"  # a hyphen is also how a table writes an empty cell
 
 
+@dataclass(frozen=True, slots=True)
 class VerbalExpression(Row):
     syntactic_type: Label | None = None
     semantic_type: Label | None = None
@@ -52,10 +66,11 @@ class Relation(NamedTuple):
     target: str | None
 
 
+@dataclass(frozen=True, slots=True)
 class TokenAnalysis(Row):
-    token: str | None = None
+    token: Text | None = None
     tokentype: Label | None = None
-    lemma: str | None = None
+    lemma: Text | None = None
     verbalunitid: TokenId | None = None
     relatedtoken1: TokenId | None = None
     relationship1: Label | None = None
@@ -99,7 +114,7 @@ class Analysis(Protocol):
 
 def has_open_cells(analysis: Analysis) -> bool:
     rows: list[Row] = [*analysis.verbalunits, *analysis.tokengraph]
-    return any(cell == OPEN for row in rows for column, cell in vars(row).items() if column != "token")
+    return any(cell == OPEN for row in rows for column, cell in row.cells.items() if column != "token")
 
 
 def settled_words(analysis: Analysis) -> tuple[int, int]:

@@ -26,7 +26,7 @@ def split_row(line: str) -> list[str] | None:
 
 
 def read_row(row_type: type[R], cells: list[str]) -> R:
-    columns = list(row_type.model_fields)
+    columns = row_type.columns()
     last = len(columns) - 1
     # Surplus cells stay in the last column, where they spoil that cell and nothing else.
     overflow = "|".join(cell for cell in cells[last:] if cell.lower() not in _EMPTY)
@@ -42,7 +42,7 @@ def read_table(row_type: type[R], text: str) -> list[R]:
 
 
 def write_table(rows: Iterable[Row], separator: str = "|") -> str:
-    return "\n".join(_line(vars(row).values(), separator) for row in rows)
+    return "\n".join(_line(row.cells.values(), separator) for row in rows)
 
 
 def _line(values: Iterable[str | None], separator: str) -> str:

@@ -4,6 +4,7 @@ import json
 import random
 import re
 import zlib
+from dataclasses import replace
 
 from grammatike import GOLD_EXAMPLES
 from grammatike.tables import TokenGraph, VerbalUnits
@@ -28,7 +29,7 @@ def flawed(example, error_rate, seed):
     chance = random.Random(f"{seed} {example.passage}")
 
     def slip(row, **wrong):
-        return row.model_copy(update=wrong) if chance.random() < error_rate else row
+        return replace(row, **wrong) if chance.random() < error_rate else row
 
     units = [
         slip(unit, semantic_type="transitive active" if unit.semantic_type == "intransitive" else "intransitive")

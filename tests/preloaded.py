@@ -13,7 +13,14 @@ from grammatike.bakeoff.running.scoring import fresh_program, prompt_for
 
 from .personas import reply_text
 
-for name in "dspy.teleprompt.gepa.gepa_utils", "dspy.propose", "gepa", "optuna", "pandas.io.formats.csvs":
+for name in (
+    "dspy.teleprompt.gepa.gepa_utils",
+    "dspy.propose",
+    "gepa",
+    "optuna",
+    "pandas.io.formats.csvs",
+    "scipy.special",
+):
     import_module(name)
 Server(Endpoint(LOCAL_OLLAMA, ""), 1, "", "")  # which loads the certificates, and sends nothing
 example = GOLD_EXAMPLES[0]

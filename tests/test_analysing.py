@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 
 import conllu
 import pytest
@@ -134,7 +135,7 @@ def test_the_teacher_drafts_the_gold_on_which_models_are_then_compared(bakeoff, 
     sentences = [it.copy(passage=re.sub(r"\d+", "ιβʹ", it.passage)) for it in made_up_sentences(6)]
     for example in sentences:
         example.tokengraph = [
-            row.model_copy(update={"token": "ιβʹ"}) if row.tokentype == "numeral" else row for row in example.tokengraph
+            replace(row, token="ιβʹ") if row.tokentype == "numeral" else row for row in example.tokengraph
         ]
     personas.teach_personas(sentences)
     (bakeoff.folder / "text.txt").write_text("\n".join(example.passage for example in sentences), encoding="utf-16")

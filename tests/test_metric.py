@@ -1,4 +1,5 @@
 import unicodedata
+from dataclasses import replace
 
 import dspy
 import pytest
@@ -188,9 +189,7 @@ def test_a_sub_score_with_nothing_settled_drops_out_of_the_blend():
 @given(st.sampled_from(GOLD_EXAMPLES), st.floats(0, 1), st.randoms())
 def test_opening_cells_keeps_a_right_answer_right_and_padding_still_never_pays(example, share, chance):
     def opened(row, *columns):
-        return row.model_copy(
-            update={column: "?" for column in columns if getattr(row, column) and chance.random() < share}
-        )
+        return replace(row, **{name: "?" for name in columns if getattr(row, name) and chance.random() < share})
 
     graph = [opened(row, "lemma", "verbalunitid", "relationship1", "relationship2") for row in example.tokengraph]
     gold = Answer("", [opened(unit, "syntactic_type", "semantic_type") for unit in example.verbalunits], graph)

@@ -40,7 +40,7 @@ def test_tokenize_loses_no_letter_and_numbers_in_order(passage):
 
 
 cells = st.none() | st.text("αβγt01", min_size=1, max_size=4)
-rows = st.builds(TokenAnalysis, **dict.fromkeys(TokenAnalysis.model_fields, cells) | {"id": st.just("t1")})
+rows = st.builds(TokenAnalysis, **dict.fromkeys(TokenAnalysis.columns(), cells) | {"id": st.just("t1")})
 
 
 @given(st.lists(rows, max_size=6), st.sampled_from(["|", " | "]))

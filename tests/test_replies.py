@@ -104,7 +104,7 @@ def layouts(graph):
 
 
 def named(write):
-    return whole(*(write([row.model_dump() for row in rows]) for rows in (HORSE.tokengraph, HORSE.verbalunits)))
+    return whole(*(write([row.cells for row in rows]) for rows in (HORSE.tokengraph, HORSE.verbalunits)))
 
 
 def in_columns(rows, separator):

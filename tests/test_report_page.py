@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -243,7 +244,7 @@ def test_open_cells_count_for_nothing_and_lost_and_invented_rows_are_shown(own_r
 def test_precision_and_recall_add_up_to_the_metric(gold, chance):
     units, graph = personas.flawed(sentence() if gold is OPEN_GOLD else gold, 0.3, chance.random())
     changes = [{}, {}, {}, {"token": "ἄλλος"}, {"relatedtoken1": "t1", "relationship1": "no such"}, {"id": "t99"}]
-    text = personas.reply_text(units, [row.model_copy(update=chance.choice(changes)) for row in graph[1:]])
+    text = personas.reply_text(units, [replace(row, **chance.choice(changes)) for row in graph[1:]])
     if (result := score_reply(gold, Reply(text))).outcome == "scored":
         answer, metric = accuracy.Answer(gold.tokengraph, result), Comparison(gold, read_reply(text, gold.tokens))
         wanted, missed = (

@@ -10,8 +10,6 @@ from dataclasses import dataclass, field, replace
 from statistics import NormalDist, fmean
 from typing import Literal
 
-from scipy.special import stdtrit
-
 FEWEST_SENTENCES = 6  # with fewer, even winning on every sentence happens by chance over 5% of the time
 MOST_SENTENCES = 10_000
 _Z_FOR_POWER = NormalDist().inv_cdf(0.8)
@@ -19,6 +17,8 @@ _Z_FOR_POWER = NormalDist().inv_cdf(0.8)
 
 def t_quantile(degrees: int) -> float:
     """The 97.5% point of Student's t."""
+    from scipy.special import stdtrit  # 30 MB, which only the leaderboard needs
+
     return float(stdtrit(degrees, 0.975))
 
 

@@ -1,7 +1,8 @@
 """A model's analysis as a draft of gold, with every faulty cell open, and such drafts as a gold file or CoNLL-U."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import conllu
 import dspy
@@ -13,13 +14,10 @@ from ..validation import Problem, find_problems, validate
 from .edited_text import Sentence
 from .gold_file import gold_example, write_gold
 
-_NO_RELATIONS: dict[str, str | None] = dict.fromkeys(
-    ("relatedtoken1", "relationship1", "relatedtoken2", "relationship2")
-)
-_OPENED: dict[str, dict[str, str | None]] = {
+_OPENED: dict[str, dict[str, Any]] = {
     "tokentype": {"tokentype": OPEN},
     "lemma": {"lemma": OPEN},
-    "relation": _NO_RELATIONS | {"relationship1": OPEN},
+    "relation": {"relationship1": OPEN, "relatedtoken1": None, "relationship2": None, "relatedtoken2": None},
     "unit": {"verbalunitid": OPEN},
     "no unit": {"verbalunitid": OPEN},
 }
@@ -56,10 +54,10 @@ def _a_row_for_each(tokens: Sequence[Token], answer: Analysis) -> dict[str, Toke
             row = TokenAnalysis(id=token.id, tokentype="punctuation")
         elif row is None or letters(row.token or "") != letters(token.text):
             row = TokenAnalysis(id=token.id, tokentype=OPEN, lemma=OPEN, verbalunitid=OPEN, relationship1=OPEN)
-        rows[token.id] = row.model_copy(update={"token": token.text})
+        rows[token.id] = replace(row, token=token.text)
         for added in reversed(given.values()):
             if added.id.startswith(f"{token.id}_implied") and added.tokentype in IMPLIED_TYPES:
-                rows[added.id] = added.model_copy(update={"token": None, "lemma": None})
+                rows[added.id] = replace(added, token=None, lemma=None)
     return rows
 
 
@@ -70,7 +68,7 @@ def _open(problem: Problem, rows: dict[str, TokenAnalysis], units: dict[str, Ver
         if rows[anchor].tokentype == "punctuation":
             del units[anchor]
     else:
-        rows[problem.id] = rows[problem.id].model_copy(update=_OPENED[problem.cell])
+        rows[problem.id] = replace(rows[problem.id], **_OPENED[problem.cell])
 
 
 def _open_unit(row_id: str) -> VerbalExpression:

@@ -1,18 +1,16 @@
 """The text format of gold examples (docs/file_formats.md)."""
 
 import re
-import sys
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import dspy
 
 from grammatike.inputs import InputError
-from grammatike.scheme import Row, TokenAnalysis, VerbalExpression, has_open_cells
-from grammatike.tables import R, TokenGraph, Tokens, VerbalUnits, read_row, split_row, write_table
+from grammatike.scheme import TokenAnalysis, VerbalExpression, has_open_cells
+from grammatike.tables import TokenGraph, VerbalUnits, read_row, split_row, write_table
 from grammatike.tokenizer import tokenize
 from grammatike.validation import find_problems, nearest
 
@@ -31,21 +29,10 @@ def gold_example(
         slug=slug,
         construction=construction,
         passage=passage,
-        tokens=Tokens(list(map(_compact, tokenize(passage)))),
-        verbalunits=VerbalUnits(list(map(_compact, units))),
-        tokengraph=TokenGraph(list(map(_compact, graph))),
+        tokens=tokenize(passage),
+        verbalunits=VerbalUnits(list(units)),
+        tokengraph=TokenGraph(list(graph)),
     ).with_inputs("passage", "tokens")
-
-
-def _compact(row: R) -> R:
-    """A corpus has a hundred thousand rows. Sharing their strings and their set of field names saves two thirds."""
-    cells = {column: cell and sys.intern(cell) for column, cell in vars(row).items()}
-    return type(row).model_construct(_columns(type(row)), **cells)
-
-
-@cache
-def _columns(row_type: type[Row]) -> set[str]:
-    return set(row_type.model_fields)
 
 
 def write_gold(examples: Sequence[Any], labelling: str = "", comments: Mapping[str, list[str]] | None = None) -> str:
@@ -99,9 +86,8 @@ def read_gold(text: str, source: str, check: bool = True) -> list[Any]:
     return list(examples.values())
 
 
-def _entries(text: str, source: str, faults: list[Fault]) -> list[_Entry]:
-    entries: list[_Entry] = []
-    key = ""
+def _entries(text: str, source: str, faults: list[Fault]) -> Iterator[_Entry]:
+    entry, key = None, ""
     for number, raw_line in enumerate(re.split(r"\r\n?|\n", unicodedata.normalize("NFC", text)), start=1):
         line = " ".join(raw_line.replace("\ufeff", "").split())
         if not line or line.startswith("#") or len(faults) > 10 * MOST_FAULTS_SHOWN:
@@ -119,20 +105,21 @@ def _entries(text: str, source: str, faults: list[Fault]) -> list[_Entry]:
                         f"{source}, line {number}: this release reads formats 1 and 2, not {value}. Upgrade it."
                     )
                 continue
-            if key == "slug" or not entries or key in entries[-1].values:
-                entries.append(_Entry(number))
+            if key == "slug" or entry is None or key in entry.values:
+                yield from filter(None, [entry])
+                entry = _Entry(number)
                 if key != "slug":
                     faults.append((number, f"'{key}:' needs a 'slug:' line before it, to begin a new example"))
-                    entries[-1].values["slug"] = f"line {number}"
-            if key in entries[-1].rows and value:
+                    entry.values["slug"] = f"line {number}"
+            if key in entry.rows and value:
                 faults.append((number, f"put the rows on the lines below '{key}:'"))
-            entries[-1].values[key] = value
-        elif entries and key in entries[-1].rows and "|" in line:
+            entry.values[key] = value
+        elif entry and key in entry.rows and "|" in line:
             if cells := split_row(line):
-                entries[-1].rows[key].append((number, list(map(sys.intern, cells))))
+                entry.rows[key].append((number, cells))
         else:
             faults.append((number, f"expected a table row, a # comment, or one of {', '.join(_KEYS)} with a colon"))
-    return entries
+    yield from filter(None, [entry])
 
 
 def _example(entry: _Entry) -> Any:

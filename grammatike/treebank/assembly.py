@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grammatike.data.gold_file import gold_example
@@ -171,11 +171,10 @@ def _with_units(units: list[VerbalExpression], rows: list[TokenAnalysis]) -> lis
     # A unit follows the first head, and of a half-open connector it is not known which head comes first.
     half_open = ("connecting word", OPEN)
     known = [
-        row.model_copy(update={"relationship1": OPEN}) if (row.relationship1, row.relationship2) == half_open else row
-        for row in rows
+        replace(row, relationship1=OPEN) if (row.relationship1, row.relationship2) == half_open else row for row in rows
     ]
     unit_ids = verbal_unit_ids(_Tables(units, known))
-    return [row.model_copy(update={"verbalunitid": unit_ids[row.id]}) for row in rows]
+    return [replace(row, verbalunitid=unit_ids[row.id]) for row in rows]
 
 
 def _id(word: Word | None) -> str:

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from dataclasses import replace
 from functools import lru_cache
 
 import dspy
@@ -23,9 +24,9 @@ def nested_text(units, graph):
     """The answer as DSPy's default adapter writes nested lists."""
     tables = {
         "verbalunits": units,
-        "tokengraph": [row.model_copy(update={"lemma": (row.lemmas or [None])[0]}) for row in graph],
+        "tokengraph": [replace(row, lemma=(row.lemmas or [None])[0]) for row in graph],
     }
-    fields = [dspy.XMLAdapter._value_to_xml([row.model_dump() for row in rows], name) for name, rows in tables.items()]
+    fields = [dspy.XMLAdapter._value_to_xml([row.cells for row in rows], name) for name, rows in tables.items()]
     return "\n".join([f"<plan>\n{personas.PLAN}\n</plan>", *fields])
 
 

@@ -99,6 +99,7 @@ class Engine:
         self.stopped.set()
         for request in list(self._requests.values()):
             request.exception()
+        del self.lm  # it refers back to the engine, which would keep every reply in memory after the stage
 
     def forget(self, last: int) -> None:
         """Have the next run ask the latest requests afresh."""

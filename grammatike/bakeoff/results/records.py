@@ -66,18 +66,23 @@ class DemoSummary(BaseModel):
     improved: bool = True
 
 
-class ExampleResult(BaseModel):
-    slug: str
-    construction: str
-    passage: str = ""
-    outcome: Outcome
-    reply: Reply
+class Scores(BaseModel):
+    """What one sentence adds to a row of the results file."""
+
     score: float = 0.0
     field_score: float | None = 0.0  # None if the gold leaves all of that open
     relation_score: float | None = 0.0
     vu_score: float | None = 0.0
     settled_words: int = 0
     words: int = 0
+
+
+class ExampleResult(Scores):
+    slug: str
+    construction: str
+    passage: str = ""
+    outcome: Outcome
+    reply: Reply
     verbalunits: str = ""
     tokengraph: str = ""
     feedback: str = ""
@@ -240,3 +245,10 @@ class RunRecord(BaseModel):
             | {name: f"{value:.4f}" for name, value in (figures | {"share_scored": self.share_scored}).items()}
             | {"teacher": self.teacher_model or "", "sentences": self.held_out_name}
         )
+
+
+class Outline(RunRecord):
+    """All that a merge needs of a record. The replies and mistakes, which are nearly all of its size, stay on disk."""
+
+    examples: list[Scores] = []  # type: ignore[assignment]
+    teacher_examples: list[Scores] = []  # type: ignore[assignment]

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 import dspy
@@ -25,7 +26,7 @@ from grammatike.data.gold_file import read_gold
 from grammatike.inputs import InputError
 
 from .csv_file import ResultsTable, read_results, require_writable
-from .records import Key, RunRecord
+from .records import Key, Outline, RunRecord
 from .spreadsheet import number
 
 DEFAULT_OUT = Path("model_bakeoff_results.csv")
@@ -156,7 +157,7 @@ class Store:
         write_record(self._pending / f"{time.time_ns()}_{os.getpid()}_{os.urandom(4).hex()}.json", record)
 
     def keep_if_new(self, record: RunRecord) -> None:
-        earlier, row = read_record(self.record_path(record.key)), self.results().find(record.key)
+        earlier, row = read_record(self.record_path(record.key), Outline), self.results().find(record.key)
         if not (earlier and row and (earlier.confirms, earlier.row()) == (record.confirms, record.row())):
             self.keep(record)
 
@@ -167,13 +168,13 @@ class Store:
             return replaced
         with self.locked():
             for path in sorted(self._pending.glob("*.json")):
-                if record := read_record(path):  # what this release cannot read stays where it is
+                if record := read_record(path, Outline):  # what this release cannot read stays where it is
                     replaced += self._merge(record, path)
         return replaced
 
     def _merge(self, record: RunRecord, pending: Path) -> list[Replaced]:
         table, path, replaced = self.results(), self.record_path(record.key), []
-        row, earlier = table.find(record.key), read_record(path)
+        row, earlier = table.find(record.key), read_record(path, Outline)
         is_same_run = bool(earlier and earlier.finished_at == record.finished_at)
         was = (row["mean"], row["model"]) if row and row.has_scores else None
         if self._belongs(record) and table.merge(record.row(), earlier.row() if earlier else {}):
@@ -207,7 +208,7 @@ class Store:
     def _set_aside(self, path: Path) -> Path:
         saved = time.strftime("%Y-%m-%d", time.localtime(path.stat().st_mtime))
         data = path.read_bytes()
-        copy = self.folder / "earlier" / f"{path.stem}_{saved}_{digest(data.hex(), 6)}{path.suffix}"
+        copy = self.folder / "earlier" / f"{path.stem}_{saved}_{sha256(data).hexdigest()[:6]}{path.suffix}"
         write_atomically(copy, data)
         return copy
 
@@ -303,8 +304,8 @@ def write_record(path: Path, record: RunRecord) -> None:
     write_atomically(path, to_json(record, indent=1))
 
 
-def read_record(path: Path) -> RunRecord | None:
+def read_record(path: Path, kind: type[RunRecord] = RunRecord) -> RunRecord | None:
     try:
-        return RunRecord.model_validate_json(path.read_bytes())
+        return kind.model_validate_json(path.read_bytes())
     except (OSError, ValidationError):
         return None

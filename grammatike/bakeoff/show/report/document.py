@@ -25,5 +25,5 @@ class Document:
         self._hash = base64.b64encode(hashlib.sha256(self._script.encode()).digest()).decode()
 
     def render(self, **values: Any) -> bytes:
-        page = self._template.render(script=Markup(self._script), script_hash=self._hash, **values)
-        return page.encode(errors="replace")  # a model can write half a character
+        parts = self._template.generate(script=Markup(self._script), script_hash=self._hash, **values)
+        return b"".join(part.encode(errors="replace") for part in parts)  # a model can write half a character

@@ -21,19 +21,18 @@ _PAGE = Document("sentences.js", "report.html", "board.html")
 
 
 def write_report(store: Store, leaderboard: Leaderboard) -> None:
-    tables = [figures.sentence_table(board) for board in leaderboard.boards]
-    rows = sum(len(board.standings) for board in leaderboard.boards)
-    all_fit = sum(map(len, tables)) <= ANALYSES_SHOWN
-    per_row = ANALYSES_SHOWN if all_fit else max(FEWEST_PER_ROW, ANALYSES_SHOWN // rows)
+    table = figures.SentenceTable(leaderboard.boards)
+    rows = [standing for board in leaderboard.boards for standing in board.standings]
+    all_fit = sum(len(standing.scores) for standing in rows) <= ANALYSES_SHOWN
+    per_row = ANALYSES_SHOWN if all_fit else max(FEWEST_PER_ROW, ANALYSES_SHOWN // len(rows))
     sections = [
         {
             "board": board,
             "models": _by_model(board),
             "columns": sorted(verdicts.columns(board), key=lambda column: column.title != "against the teacher"),
-            "costs": figures.cost_of_a_sentence(table),
             "sentences": Sentences(board, per_row),
         }
-        for board, table in zip(leaderboard.boards, tables, strict=True)
+        for board in leaderboard.boards
     ]
     page = _PAGE.render(
         title=f"Model bakeoff: {store.csv_path.name}",
@@ -42,6 +41,7 @@ def write_report(store: Store, leaderboard: Leaderboard) -> None:
         leaderboard=leaderboard,
         sections=sections,
         store=store,
+        costs=table.mean_costs(),
         per_row=per_row,
         instruction_changes=_instruction_changes,
         accuracy=accuracy,
@@ -50,7 +50,7 @@ def write_report(store: Store, leaderboard: Leaderboard) -> None:
         verdicts=verdicts,
     )
     write_atomically(store.report_path, page)
-    write_atomically(store.sentences_path, figures.sentences_csv(tables))
+    write_atomically(store.sentences_path, table.as_csv())
 
 
 def _by_model(board: Board) -> list[list[Standing]]:

@@ -14,8 +14,8 @@ _PAGE = Document("trees.js", "trees.html")
 
 def tree(rows: Iterable[tuple[str | None, TokenAnalysis]], units: Iterable[VerbalExpression]) -> dict[str, Any]:
     """Each row comes with its place: the id of the word that it stands under, or None if it is invented."""
-    words = [(place, *vars(row).values()) for place, row in rows]
-    return {"words": words, "units": [tuple(vars(unit).values()) for unit in units]}
+    words = [(place, *row.cells.values()) for place, row in rows]
+    return {"words": words, "units": [tuple(unit.cells.values()) for unit in units]}
 
 
 def own_tree(example: dspy.Example) -> dict[str, Any]:
