@@ -17,7 +17,7 @@ from grammatike.bakeoff.roster import Candidate
 from model_bakeoff import CANDIDATES
 
 from . import personas
-from .fixtures.gold_examples import HELD_OUT
+from .fixtures.gold_examples import HELD_OUT, TRAINING
 from .harness import BASELINE, ONE, Bakeoff, finish, wait_until
 from .stand_in import DROP
 
@@ -111,6 +111,14 @@ def test_jobs_change_no_result(bakeoff, server):
     together = [row | {"elapsed_s": ""} for row in bakeoff.rows(bakeoff.folder / "r.csv")]
     assert len(together) == 30
     assert together[6:9] == [row | {"elapsed_s": ""} for row in bakeoff.rows(bakeoff.folder / "alone.csv")]
+
+
+def test_jobs_may_be_the_first_to_import_a_library(bakeoff, server):
+    server.respond = personas.learner
+    bakeoff.write_sentences(TRAINING[:3], "three.txt")
+    flags = "--stages gepa bootstrap --max-metric-calls 12 --bootstrap-optimizer miprov2 --training three.txt --limit 1"
+    bakeoff.run(f"{ONE} qwen-8b phi-4-mini {flags} --jobs 3 --out r.csv", PYTHONHASHSEED="1")  # a fresh interpreter
+    assert [row["n"] for row in bakeoff.rows(bakeoff.folder / "r.csv")] == ["1"] * 6
 
 
 def test_a_request_still_in_flight_is_not_sent_again(tmp_path):

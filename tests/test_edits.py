@@ -43,6 +43,15 @@ def test_a_corrected_cell_rescores_every_row_once_and_for_free(bakeoff, server):
     assert "--restore" not in bakeoff.run("--report")
 
 
+def test_a_repeated_sentence_is_rescored_by_the_entry_that_scored_it(bakeoff):
+    mine = bakeoff.write_sentences(made_up_sentences(2))
+    text = mine.read_text(encoding="utf-8")
+    repeats = text[text.index("slug: ") :].replace("slug: ", "slug: again-").replace("| ὁ |", "| ὅς |")
+    mine.write_text(text + repeats.replace("| ὅς | lexical", "| ὁ | lexical"), encoding="utf-8")
+    output = bakeoff.run(f"{BASELINE} --held-out mine.txt")
+    assert "Left out 2 repeated" in output and "with a mean of 1.000" in output and "--restore" not in output
+
+
 def test_a_reply_that_an_older_reader_could_not_read_is_read_again(bakeoff):
     bakeoff.run(BASELINE)
     record = bakeoff.record()

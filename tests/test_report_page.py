@@ -240,6 +240,11 @@ def test_open_cells_count_for_nothing_and_lost_and_invented_rows_are_shown(own_r
     assert texts(tab, "[data-label=adverbial], [data-label=lemma]") == ["0.75", "1.00", "0.50"]
 
 
+def test_an_open_ellipsis_is_never_shown_as_a_lost_row(own_report):
+    tab = own_report(([sentence(f"{GRAPH}\nt4_implied|-|?")], {"mine": [reply(f"{GRAPH}\nt4_implied|τι|lexical|τις")]}))
+    assert texts(tab, ".trees mark") == ["τι"]
+
+
 @given(st.sampled_from([*HELD_OUT, OPEN_GOLD]), st.randoms(use_true_random=False))
 def test_precision_and_recall_add_up_to_the_metric(gold, chance):
     units, graph = personas.flawed(sentence() if gold is OPEN_GOLD else gold, 0.3, chance.random())

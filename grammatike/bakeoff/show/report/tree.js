@@ -83,8 +83,9 @@ function drawTrees(frame, gold, answers, { label, openWords = "not\u00a0scored" 
       const root = word.links.find(link => link.head === "root");
       if (root) put(make(`i.root${root.isWrong ? ".wrong" : ""}`), 2, word.column);
     }
-    goldWords.forEach(({ id, token }, column) => {
-      const isLost = !words.some(it => it.column === column) && mistakes.some(it => it.id === id && it.aspect === "row");
+    goldWords.forEach(({ id, token, type }, column) => {
+      const isOptional = !token && type === OPEN;
+      const isLost = !isOptional && !words.some(it => it.column === column) && mistakes.some(it => it.id === id && it.aspect === "row");
       if (isLost) put(make("div.word", make("span.token.open", token || "[implied]"), make("span.id", id), make("mark", "no row")), 3, column);
     });
     arcs(words, label).forEach(arc => put(arc, 2));
