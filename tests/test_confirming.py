@@ -10,6 +10,7 @@ from grammatike.inputs import InputError
 from grammatike.treebank import gorman
 
 from . import personas
+from .fixtures.gold_examples import HELD_OUT
 from .fixtures.made_up_sentences import made_up_sentences
 from .harness import BASELINE, OLLAMA, ONE, closed_port_url
 from .stand_in import Http
@@ -45,7 +46,7 @@ def test_each_row_gets_its_verdict_and_the_teacher_answers_once(bakeoff, server,
     assert all(float(row["low"]) < float(row["difference"]) < float(row["high"]) for row in rows)
     assert len(teacher.requests) == max(int(row["n_calls"]) for row in rows) and bakeoff.csv.read_bytes() == results
     assert output.index("Confirmed against") < output.index("Leaderboard")
-    leads = "phi-4-mini (huggingface, baseline), confirmed: ahead of the teacher"
+    leads = "phi-4-mini (huggingface, baseline), by --confirm: ahead of the teacher"
     assert leads in output and leads in bakeoff.report.read_text(encoding="utf-8")
 
 
@@ -86,9 +87,11 @@ def test_the_recorded_program_and_settings_meet_only_unseen_sentences(bakeoff, s
 def test_an_open_verdict_prints_the_command_that_settles_it(bakeoff):
     output = bakeoff.run("--model me/mine --label mine --stages baseline --score-teacher --out r.csv")
     (flags,) = re.findall(r"python model_bakeoff.py (.*--confirm)", output)
-    assert "The choice: mine (huggingface, baseline) is as good as the teacher" in bakeoff.run(
-        f"{flags} mine.txt --margin 0.3"
-    )
+    output = bakeoff.run(f"{flags} mine.txt --margin 0.3")
+    assert "The choice: mine (huggingface, baseline) is as good as the teacher" in output
+    (flags,) = re.findall(r"python model_bakeoff.py (.*--analyse.*)", output)
+    (bakeoff.folder / "YOUR_TEXT.txt").write_text(HELD_OUT[0].passage, encoding="utf-8")
+    assert "Analysed 1 of 1" in bakeoff.run(flags)
     assert "confirmed" not in bakeoff.run("--model me/mine --label mine --stages baseline --out r.csv").lower()
 
 

@@ -77,7 +77,7 @@ def test_a_rerun_says_what_it_replaces_and_keeps_it(bakeoff, server):
     first, stale = bakeoff.record("bootstrap"), bakeoff.csv.read_bytes()
     server.respond = personas.learner
     output = bakeoff.run("--model me/other --label llama-3.1-8b --stages bootstrap")
-    assert "replaces the mean of 1.0000 by huggingface/meta-llama/Llama-3.1-8B-Instruct" in output
+    assert "replaces the mean of 1.0000, scored by huggingface/meta-llama/Llama-3.1-8B-Instruct" in output
     assert earlier(bakeoff, "bootstrap_*") == [first]
     assert "llama-3.1-8b [me/other] (huggingface, bootstrap): its model is" in output
 

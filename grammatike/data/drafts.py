@@ -21,6 +21,10 @@ _OPENED: dict[str, dict[str, Any]] = {
     "unit": {"verbalunitid": OPEN},
     "no unit": {"verbalunitid": OPEN},
 }
+_ABOUT_THE_COMMENTS = (
+    "# A comment says what was wrong in the model's answer for the sentence below it.\n"
+    "# Each such cell has been put right where the spelling settles it, and is otherwise ?.\n"
+)
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,9 @@ def as_gold_file(drafts: Sequence[Draft], labelling: str) -> str:
     failures = [
         f"# Not analysed, {it.sentence.slug}: {it.sentence.passage} ({it.failure})" for it in drafts if it.failure
     ]
-    return "\n".join([write_gold(analysed, labelling, notes), *(" ".join(line.split()) for line in failures), ""])
+    return _ABOUT_THE_COMMENTS + "\n".join(
+        [write_gold(analysed, labelling, notes), *(" ".join(line.split()) for line in failures), ""]
+    )
 
 
 def as_conllu(drafts: Sequence[Draft]) -> str:

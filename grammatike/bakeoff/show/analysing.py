@@ -77,3 +77,4 @@ def _save(drafts: list[Draft], text: Path, engine: Engine, stage: str, store: St
     paths, is_numbered = save_analysis(store, f"{text.stem}_{file_name(candidate.label)}_{stage}", contents)
     console.say(*["An earlier file has been edited, so it is left as it is."] * is_numbered)
     console.say(*(f"Wrote {path}" for path in paths))
+    console.say("Open the .html in a browser to see the trees, and the .txt in an editor to correct them.")

@@ -16,6 +16,7 @@ from .verdicts import confirmation_words, figure
 Outcomes = dict[Key, str]  # each row's verdict against the teacher: the confirmed one, if it has one
 
 COMMAND = "python model_bakeoff.py"
+_COST = "(add --dry-run to see the cost first)"
 FAILING_TEACHER = "Too many of the teacher's replies failed to judge by it"
 
 
@@ -32,9 +33,12 @@ def headline(leaderboard: Leaderboard, store: Store) -> list[str]:
     for standing in board.candidates:
         outcomes.setdefault(standing.record.key, standing.against_teacher.kind if standing.against_teacher else "")
     good = [standing for standing in board.candidates if outcomes[standing.record.key] in ("ahead", "as good")]
-    confirmed = [f"{it.record.key}, confirmed: {confirmation_words(it)}" for it in leaderboard.confirmed]
+    confirmed = [f"{it.record.key}, by --confirm: {confirmation_words(it)}" for it in leaderboard.confirmed]
     if good:
-        return [_choice(good, board, outcomes), *confirmed, *_optimizing(board), *unscored]
+        choice = _cheapest(good)
+        use = command(store, *_selecting(choice.record, store), "--stages", choice.stage, "--analyse", "YOUR_TEXT.txt")
+        verdict = _choice(choice, len(good), board, outcomes)
+        return [verdict, *confirmed, *_optimizing(board), *unscored, f"Next, put it to work {_COST}:", use]
     return [
         _best_so_far(board),
         *confirmed,
@@ -44,15 +48,18 @@ def headline(leaderboard: Leaderboard, store: Store) -> list[str]:
     ]
 
 
-def _choice(good: list[Standing], board: Board, outcomes: Outcomes) -> str:
+def _cheapest(good: list[Standing]) -> Standing:
     def expense(standing: Standing) -> tuple[float, ...]:
         return tuple(math.inf if value is None else value for value in (standing.dollars, standing.hours))
 
-    choice = min(good, key=expense) if any(it.dollars is not None for it in good) else good[0]
+    return min(good, key=expense) if any(it.dollars is not None for it in good) else good[0]
+
+
+def _choice(choice: Standing, good: int, board: Board, outcomes: Outcomes) -> str:
     is_ahead = outcomes[choice.record.key] == "ahead"
     claim = "ahead of the teacher" if is_ahead else f"as good as the teacher, within {choice.margin:g}"
     basis = "the best, as no price is known" if choice.dollars is None else "the cheapest of known price"
-    rank = f" Of the {len(good)} rows that are good enough, it is {basis}." * (len(good) > 1)
+    rank = f" Of the {good} rows that are good enough, it is {basis}." * (good > 1)
     costs = [
         f"{_thousand(it)} by {who}"
         for it, who in ((choice, "it"), (board.teacher, "the teacher"))
@@ -95,14 +102,14 @@ def _next_step(board: Board, outcomes: Outcomes, confirmed: list[Confirmation], 
         row, flags = undecided[0].record, ["--confirm"]
         if earlier := next((it.record for it in confirmed if it.record.key == row.key), None):
             flags = ["--limit", str(max(1000, 3 * len(earlier.examples))), "--confirm", earlier.confirmed_on or ""]
-        yield f"Next, settle {undecided[0].name} on real prose:"
+        yield f"Next, settle {undecided[0].name} on real prose {_COST}:"
         yield command(store, *_selecting(row, store), "--stages", row.stage, *flags)
     elif board.teacher is None and not outcomes[best.record.key]:
         failed = len(board.candidates) < len(board.standings)
         yield f"{FAILING_TEACHER if failed else 'The teacher has no score here'}. Next, set the mark to reach:"
         yield command(store, "--only-teacher", *same_sentences)
     elif untried:
-        yield "Every row is behind the teacher. Next, try to close the best one's gap:"
+        yield f"Every row is behind the teacher. Next, try to close the best one's gap {_COST}:"
         yield command(store, *_selecting(best.record, store), "--stages", *untried, *same_sentences)
     else:
         yield "Every row is behind the teacher, even when optimized. Next, score a larger model."

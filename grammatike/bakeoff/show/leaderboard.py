@@ -27,6 +27,7 @@ def leaderboard_lines(leaderboard: Leaderboard, store: Store) -> Iterator[str]:
             for it in leaderboard.confirmed
         ]
         yield from _tables([["row", "verdict", "mean", "teacher", "sentences"], *rows])
+        yield "  These verdicts overrule those in the leaderboard below."
     for board in leaderboard.boards:
         if board is leaderboard.boards[0]:
             yield from ["", _wrapped(f"Leaderboard, on {board.held_out_name}")]
@@ -60,10 +61,10 @@ def _wrapped(text: str) -> str:
 def _tables(rows: list[list[str]]) -> Iterator[str]:
     """As many tables as it takes to fit the width, each beginning with the first column."""
     names, *others = ([" ".join(cell.split()) for cell in column] for column in zip(*rows, strict=True))
-    names = _padded(names, _WIDEST_NAME)
+    names = _padded([name if len(name) <= _WIDEST_NAME else f"{name[: _WIDEST_NAME - 3]}..." for name in names])
     room = WIDTH - 2 - len(names[0])
     tables: list[list[list[str]]] = []
-    for column in (_padded(column, room - 2) for column in others):
+    for column in map(_padded, others):
         if not tables or sum(len(other[0]) + 2 for other in [*tables[-1], column]) > room:
             tables.append([])
         tables[-1].append(column)
@@ -71,9 +72,8 @@ def _tables(rows: list[list[str]]) -> Iterator[str]:
         yield from [""] * (table is not tables[0])
         for name, *cells in zip(names, *table, strict=True):
             if table is tables[0] or "".join(cells).strip():
-                yield "  ".join(["", name, *cells]).rstrip()
+                yield _wrapped("  ".join(["", name, *cells]).rstrip())
 
 
-def _padded(column: list[str], widest: int) -> list[str]:
-    cells = [cell if len(cell) <= widest else f"{cell[: widest - 3]}..." for cell in column]
-    return [cell.ljust(max(map(len, cells))) for cell in cells]
+def _padded(column: list[str]) -> list[str]:
+    return [cell.ljust(max(map(len, column))) for cell in column]

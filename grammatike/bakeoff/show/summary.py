@@ -20,7 +20,9 @@ def stage_summary(record: RunRecord, store: Store) -> list[str]:
         lines += [*_scores(record), *form_notes(record), *_failures(record, store)]
     if record.usage.calls:
         resumed = f" ({record.usage.reused} kept from an earlier, unfinished run)" if record.usage.reused else ""
-        lines.append(f"{record.elapsed_s:.1f} s; candidate: {_spending(record.usage)}{resumed}")
+        lines.append(
+            f"{record.elapsed_s:.1f} s; {'teacher' if record.provider == TEACHER else 'candidate'}: {_spending(record.usage)}{resumed}"
+        )
     for role, usage in record.teacher_usage.items():
         if usage.calls or usage.reused:
             reused = f" ({usage.reused} kept from before)" if usage.reused else ""
@@ -32,8 +34,8 @@ def optimizer_notes(record: RunRecord) -> Iterator[str]:
     summary = record.optimizer
     if isinstance(summary, GepaSummary):
         yield (
-            f"GEPA tried {summary.proposals} proposals in {summary.metric_calls} of {summary.budget} metric "
-            f"calls. On {summary.validation_size} training sentences the score went from "
+            f"GEPA tried {summary.proposals} proposal{'s' * (summary.proposals != 1)} in {summary.metric_calls} of "
+            f"{summary.budget} metric calls. On {summary.validation_size} training sentences the score went from "
             f"{summary.validation_start:.3f} to {summary.validation_best:.3f}."
         )
         if summary.validation_best == 1:
@@ -107,7 +109,9 @@ def _spending(usage: Usage) -> str:
 
 def what_was_replaced(replaced: Replaced) -> str:
     what = (
-        f"the mean of {replaced.mean} by {replaced.model}" if replaced.mean else "a saved program that was not its own"
+        f"the mean of {replaced.mean}, scored by {replaced.model}"
+        if replaced.mean
+        else "a saved program that was not its own"
     )
     return f"  {replaced.key} replaces {what}. That is kept in {replaced.kept_at}"
 

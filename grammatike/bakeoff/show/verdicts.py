@@ -102,7 +102,7 @@ def columns(board: Board) -> list[Column]:
 def footnotes(board: Board) -> Iterator[str]:
     if board.floor is not None:
         yield f"The floor is {board.floor:.3f}: what echoing the tokens with no analysis scores."
-    yield "To correct: words in a hundred. Dollars and hours: estimates for 1,000 sentences of real prose."
+    yield "To correct: words in a hundred. Dollars and hours: for 1,000 sentences, estimated where possible."
     if (share := board.standings[0].record.share_scored) < 1:
         yield f"{share:.0%} of the words' relations are scored. The gold leaves the rest, the harder ones, open."
     if any("?" in _difference(it.gain) + _difference(it.against_stock) for it in board.standings):
