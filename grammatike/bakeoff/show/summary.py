@@ -20,9 +20,8 @@ def stage_summary(record: RunRecord, store: Store) -> list[str]:
         lines += [*_scores(record), *form_notes(record), *_failures(record, store)]
     if record.usage.calls:
         resumed = f" ({record.usage.reused} kept from an earlier, unfinished run)" if record.usage.reused else ""
-        lines.append(
-            f"{record.elapsed_s:.1f} s; {'teacher' if record.provider == TEACHER else 'candidate'}: {_spending(record.usage)}{resumed}"
-        )
+        who = TEACHER if record.provider == TEACHER else "candidate"
+        lines.append(f"{record.elapsed_s:.1f} s; {who}: {_spending(record.usage)}{resumed}")
     for role, usage in record.teacher_usage.items():
         if usage.calls or usage.reused:
             reused = f" ({usage.reused} kept from before)" if usage.reused else ""
