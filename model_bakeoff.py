@@ -23,35 +23,36 @@ from typing import Any
 
 import dspy
 
-from grammatike import SyntaxAnalysis
-from grammatike.bakeoff.models.endpoints import load_environment
+from grammatike import InputError, SyntaxAnalysis
+from grammatike.bakeoff.models import load_environment
 from grammatike.bakeoff.plan import (
     AUTO_PRESETS,
     CONFIRM_LIMIT,
-    ConfirmRequest,
     DemoBudget,
     GepaBudget,
     Instructions,
     Plan,
     RequestOptions,
 )
-from grammatike.bakeoff.results.confirmations import restore_confirmed
-from grammatike.bakeoff.results.rescoring import Rescorer
-from grammatike.bakeoff.results.store import DEFAULT_OUT, Store
+from grammatike.bakeoff.results import DEFAULT_OUT, Rescorer, Store
 from grammatike.bakeoff.roster import PREFIXES, Candidate, select_candidates
-from grammatike.bakeoff.running.demos import demo_safeguards
-from grammatike.bakeoff.running.gepa import gepa_safeguards
-from grammatike.bakeoff.running.runner import Runner, Stage
-from grammatike.bakeoff.show.analysing import analyse_file
-from grammatike.bakeoff.show.confirming import confirm_rows, describe_confirming
-from grammatike.bakeoff.show.console import Console, harmless, user_console
-from grammatike.bakeoff.show.dry_run import describe_plan
-from grammatike.bakeoff.show.jobs import in_jobs
-from grammatike.bakeoff.show.publishing import publish
-from grammatike.bakeoff.show.summary import stage_summary, stages_left, what_was_replaced, what_was_saved
+from grammatike.bakeoff.running import Runner, Stage, demo_safeguards, gepa_safeguards
+from grammatike.bakeoff.show import (
+    Console,
+    analyse_file,
+    confirm_rows,
+    describe_confirming,
+    describe_plan,
+    harmless,
+    publish,
+    stage_summary,
+    stages_left,
+    user_console,
+    what_was_replaced,
+    what_was_saved,
+)
 from grammatike.bakeoff.split import Source, Split, load_split, read_source
 from grammatike.gepa_metric import syntax_metric
-from grammatike.inputs import InputError
 
 # An entry needs label, model and ollama_model. docs/roster.md describes the other keys.
 # fmt: off
@@ -151,7 +152,7 @@ STAGES = {"baseline": baseline_stage, "gepa": gepa_stage, "bootstrap": bootstrap
 def run_stage(runner: Runner, candidate: Candidate, name: str, console: Console) -> None:
     console.say(f"\n{candidate.label}, {name}: {candidate.model}")
     with runner.stage(candidate, name, console.progress) as stage:  # a provider's failure becomes the row's error
-        stage.connect()
+        runner.connect(stage, candidate)
         program = STAGES[name](stage)
         stage.score(program, runner.split.held_out, syntax_metric)
     console.say(*stage_summary(stage.record, runner.store))
@@ -177,18 +178,16 @@ def merge_rows(store: Store, console: Console) -> bool:
     try:
         console.say(*map(what_was_replaced, store.merge_pending()))
     except (InputError, OSError) as error:
-        console.say(
-            f"  {store.csv_path} could not be updated: {error}",
-            "  Close it in any spreadsheet. Finished stages are kept: the next run, or --report, merges them.",
-        )
+        console.say(f"  {store.csv_path} could not be updated: {error}")
+        console.say("  Close it in any spreadsheet. Finished stages are kept: the next run, or --report, merges them.")
         return False
     return True
 
 
-def run_bakeoff(runner: Runner, jobs: int, console: Console) -> bool:
+def run_bakeoff(runner: Runner, console: Console) -> bool:
     """True if every stage that was run has scores."""
     merge_rows(runner.store, console)  # any that an earlier run had to leave
-    in_jobs(partial(run_candidate, runner), runner.plan.candidates, jobs, console)
+    console.in_jobs(partial(run_candidate, runner), runner.plan.candidates, runner.plan.jobs)
     if runner.teacher and runner.plan.score_teacher:
         run_stage(runner, runner.teacher.candidate, "baseline", console)
     console.say(*stages_left(runner.records))
@@ -286,9 +285,10 @@ def build_parser() -> argparse.ArgumentParser:
 def make_plan(args: argparse.Namespace, split: Split) -> Plan:
     """Everything that the flags alone can get wrong is refused here."""
     stages = [] if args.only_teacher else [name for name in STAGES if name in (args.stages or STAGES)]
-    choice = args.provider, args.candidates, args.model, args.label, bool(args.instructions or args.training)
+    choice = args.provider, args.candidates or [], args.model, args.label, bool(args.instructions or args.training)
     auto = args.auto or "light"
     demo_limits = args.max_bootstrapped_demos, args.max_labeled_demos
+    asking = args.ollama_api_base, args.temperature, args.max_tokens, args.concurrency, args.timeout, args.retries
     return Plan(
         candidates=select_candidates(CANDIDATES, *choice) if stages else [],
         stages=stages,
@@ -297,9 +297,9 @@ def make_plan(args: argparse.Namespace, split: Split) -> Plan:
         instructions=Instructions.read(args.instructions),
         min_baseline=args.min_baseline_to_optimize,
         score_teacher=args.score_teacher or args.only_teacher,
-        requests=RequestOptions(
-            args.ollama_api_base, args.temperature, args.max_tokens, args.concurrency, args.timeout, args.retries
-        ),
+        requests=RequestOptions(*asking),
+        jobs=args.jobs,
+        margin=args.margin,
     )
 
 
@@ -309,7 +309,6 @@ def run_report(args: argparse.Namespace, store: Store, gold: Source, console: Co
     if args.restore and store.folder.is_dir():
         merge_rows(store, console)  # first, since these are newer than the records
         Rescorer(store, gold).restore()
-        restore_confirmed(store)
     elif not store.csv_path.is_file():
         raise InputError(f"There is no {store.csv_path} to report on. Run a stage first, or name it with --out.")
 
@@ -326,15 +325,11 @@ def run_command(args: argparse.Namespace, console: Console) -> bool:
     if args.report or args.restore:
         run_report(args, store, gold, console)
     elif args.confirm:
-        path = None if args.confirm is True else args.confirm
-        plan, request = (
-            make_plan(args, split),
-            ConfirmRequest(path, args.limit or CONFIRM_LIMIT, args.margin, args.jobs),
-        )
+        path, limit = None if args.confirm is True else args.confirm, args.limit or CONFIRM_LIMIT
         if args.dry_run:
-            console.say(*describe_confirming(plan, store, request))
+            console.say(*describe_confirming(path, limit, make_plan(args, split), store))
             return True
-        is_done = confirm_rows(plan, store, request, syntax_metric, console)
+        is_done = confirm_rows(path, limit, make_plan(args, split), store, syntax_metric, console)
     else:
         plan = make_plan(args, split)
         console.say(*split.notes, f"Scoring on {split.name}, into {store.csv_path}.")
@@ -342,8 +337,8 @@ def run_command(args: argparse.Namespace, console: Console) -> bool:
             store.check(split, plan.candidates)
             console.say(*describe_plan(plan, split, store))
             return True
-        is_done = run_bakeoff(Runner(plan, split, store), args.jobs, console)
-    merged = [merge_rows(each, console) for each in (store, store.confirmed())]
+        is_done = run_bakeoff(Runner(plan, split, store), console)
+    merged = [merge_rows(each, console) for each in (store, store.confirmed)]
     return publish(store, gold, args.margin, console) and all(merged) and is_done
 
 
@@ -360,11 +355,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"Stopped: {error}. Finished stages are kept; fix that and run the command again.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print(
-            "\nInterrupted. Finished stages are saved, and the same command resumes the rest.",
-            file=sys.stderr,
-            flush=True,
-        )
+        print("\nInterrupted. Finished stages are saved, and the same command resumes the rest.", file=sys.stderr)
+        sys.stderr.flush()
         os._exit(130)  # a normal exit would wait for every reply that is still on its way
 
 

@@ -1,9 +1,10 @@
 """Syntactic analysis of Ancient Greek: the scheme, its DSPy signature, gold examples and metric."""
 
 from .adapter import TableAdapter
-from .data.built_in import GOLD_EXAMPLES
 from .data.edited_text import split_sentences
+from .data.gold_file import GOLD_EXAMPLES
 from .gepa_metric import syntax_metric
+from .inputs import InputError
 from .scheme import Token, TokenAnalysis, VerbalExpression
 from .signature import SyntaxAnalysis
 from .tokenizer import tokenize
@@ -11,6 +12,7 @@ from .validation import find_unanchored_coordinated_verbs, validate
 
 __all__ = [
     "GOLD_EXAMPLES",
+    "InputError",
     "SyntaxAnalysis",
     "TableAdapter",
     "Token",

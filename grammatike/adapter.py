@@ -1,8 +1,5 @@
 """DSPy's default prompt, with our reading of the reply."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,18 +21,8 @@ class _Call(BaseCallback):
         self.response = outputs
 
 
-_CALL: ContextVar[_Call | None] = ContextVar("call", default=None)
-
-
-@contextmanager
-def _watching(inputs: dict[str, Any]) -> Iterator[None]:
-    call = _Call(inputs.get("tokens"))
-    outer = _CALL.set(call)
-    try:
-        with dspy.context(callbacks=[*dspy.settings.callbacks, call]):
-            yield
-    finally:
-        _CALL.reset(outer)
+def _watching(inputs: dict[str, Any]) -> Any:
+    return dspy.context(callbacks=[*dspy.settings.callbacks, _Call(inputs.get("tokens"))])
 
 
 class TableAdapter(dspy.XMLAdapter):
@@ -54,7 +41,7 @@ class TableAdapter(dspy.XMLAdapter):
             return await super().acall(lm, lm_kwargs, signature, demos, inputs)
 
     def parse(self, signature: Any, completion: str) -> dict[str, Any]:
-        call = _CALL.get() or _Call(None)
+        call = next((it for it in reversed(dspy.settings.callbacks) if isinstance(it, _Call)), _Call(None))
         if call.response and call.response.finish_reason == "length":
             raise dspy.AdapterParseError("TableAdapter", signature, completion, "The reply was cut off.")
         if "tokengraph" not in signature.output_fields:  # an optimizer's own question

@@ -11,6 +11,7 @@ GREEK = re.compile("[\u0386-\u03ff\u1f00-\u1ffcµ]")
 _EMPTY = re.compile(r"[-–—−_∅\s]*|[(\[]?(null|none|nil|n/?a|empty|blank|no (relation|lemma)s?)[)\]]?", re.IGNORECASE)
 _NUMBER = r"0*(\d{1,4})(?:[-_ ]?(implied\d*))?"
 _ID = re.compile(rf"(?<![a-z\d])(?:tok(?:en)?|[tτ#])[-_ ]?{_NUMBER}|^\W*{_NUMBER}(?![a-z\d])|\s\(?{_NUMBER}\)?$", re.I)
+_ROOT = re.compile(rf"\W*{ROOT}\b", re.IGNORECASE)
 _ARROW = re.compile(r"\s*(?:[-=]*>+|[→⇒➔⟶])\s*")
 _UNIT = re.compile(r"(?:verbal ?)?unit(?! ?[-_]?verb)(?: ?id)?\b[\s:=>]*", re.IGNORECASE)
 _LABELS = {label.replace(" ", ""): label for label in (*RELATIONS, *SEMANTIC_TYPES, *SYNTACTIC_TYPES, *TOKEN_TYPES)}
@@ -30,7 +31,7 @@ def bare(cell: str) -> str | None:
 @_remembered
 def read_id(cell: str | None) -> str | None:
     """The id that a cell names, even beside a word; or else the cell as it stands."""
-    if cell and re.match(rf"\W*{ROOT}\b", cell, re.IGNORECASE):
+    if cell and _ROOT.match(cell):
         return ROOT
     if not cell or not (match := _ID.search(cell)):
         return cell
@@ -69,11 +70,9 @@ def unit_row(row_id: str, cells: Sequence[str | None]) -> VerbalExpression:
 
 def is_label_first(cells: Sequence[str | None]) -> bool:
     """Whether a row has the prompt's layout, and not the nine columns."""
-    fifth = cells[4] if len(cells) > 4 else None
     has_marks = any(cell and (_ARROW.search(cell) or _UNIT.match(cell)) for cell in cells[3:])
-    return has_marks or bool(
-        fifth and bare(fifth) and not is_id(fifth) and not GREEK.match(fifth) and read_id(fifth) != ROOT
-    )
+    fifth = "".join(filter(None, cells[4:5]))
+    return has_marks or bool(bare(fifth) and not (is_id(fifth) or GREEK.match(fifth) or _ROOT.match(fifth)))
 
 
 def token_row(cells: Sequence[str | None]) -> TokenAnalysis:

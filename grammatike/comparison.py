@@ -72,16 +72,11 @@ class Comparison:
         self._gold_rows = {row.id: row for row in gold.tokengraph}
         paired, invented = pair_rows(gold.tokengraph, answer.tokengraph)
         self._gold_ids = {row.id: gold_id for gold_id, row in paired.items()}
-        self._wrong_words = {
-            gold_id for gold_id, row in paired.items() if _is_another_word(self._gold_rows[gold_id], row)
-        }
-        self.mistakes = [
-            *(mistake for row in gold.tokengraph for mistake in self._check_row(row, paired.get(row.id))),
-            *list(map(self._charge_invented, invented))[:MOST_INVENTED_NAMED],
-            *list(self._check_units(gold.verbalunits, answer.verbalunits))[
-                : 2 * len(gold.verbalunits) + MOST_INVENTED_NAMED
-            ],
-        ]
+        self._wrong_words = {at for at, row in paired.items() if _is_another_word(self._gold_rows[at], row)}
+        self.mistakes = [mistake for row in gold.tokengraph for mistake in self._check_row(row, paired.get(row.id))]
+        self.mistakes += list(map(self._charge_invented, invented))[:MOST_INVENTED_NAMED]
+        of_units = list(self._check_units(gold.verbalunits, answer.verbalunits))
+        self.mistakes += of_units[: 2 * len(gold.verbalunits) + MOST_INVENTED_NAMED]
 
     @property
     def score(self) -> float:
@@ -133,9 +128,7 @@ class Comparison:
         extra = list(dict.fromkeys(Relation(label, self._gold_id(target)) for label, target in row.relations))
         missing = []
         for wanted in sorted(_settled(gold), key=lambda relation: relation.target == OPEN):
-            matches = [
-                given for given in extra if given.label == wanted.label and wanted.target in (given.target, OPEN)
-            ]
+            matches = [it for it in extra if it.label == wanted.label and wanted.target in (it.target, OPEN)]
             if self.relations.count(bool(matches)):
                 extra.remove(matches[0])
             else:
@@ -167,20 +160,16 @@ class Comparison:
                 yield Mistake(anchor, "syntactic_type", None, unit.syntactic_type, message)
                 continue
             expected = unmatched.pop(anchor)
-            aspects: tuple[Aspect, ...] = ("syntactic_type", "semantic_type")
-            for aspect in aspects:
+            for aspect in "syntactic_type", "semantic_type":
                 wanted, given = getattr(expected, aspect), getattr(unit, aspect)
                 if wanted not in (None, OPEN) and not self.units.count(wanted == given):
                     message = f"{self._name(anchor)}: {aspect} should be {wanted}, not {given or 'empty'}"
                     yield Mistake(anchor, aspect, wanted, given, message)
         for unit in unmatched.values():
-            if unit.is_open:
-                continue
-            self.units.count(False, (unit.syntactic_type != OPEN) + (unit.semantic_type != OPEN))
-            message = (
-                f"{self._name(unit.id)}: should anchor a verbal expression, {unit.syntactic_type}, {unit.semantic_type}"
-            )
-            yield Mistake(unit.id, "syntactic_type", unit.syntactic_type, None, message)
+            if not unit.is_open:
+                self.units.count(False, (unit.syntactic_type != OPEN) + (unit.semantic_type != OPEN))
+                fault = f"should anchor a verbal expression, {unit.syntactic_type}, {unit.semantic_type}"
+                yield Mistake(unit.id, "syntactic_type", unit.syntactic_type, None, f"{self._name(unit.id)}: {fault}")
 
 
 def _fields(row: TokenAnalysis) -> tuple[str | None, ...]:
@@ -188,11 +177,7 @@ def _fields(row: TokenAnalysis) -> tuple[str | None, ...]:
 
 
 def _settled(gold: TokenAnalysis) -> list[Relation]:
-    return (
-        []
-        if gold.has_open_relations
-        else [link for link in dict.fromkeys(gold.relations) if link.label not in (OPEN, None)]
-    )
+    return [it for it in dict.fromkeys(gold.relations) if it.label not in (OPEN, None) and not gold.has_open_relations]
 
 
 def _is_another_word(gold: TokenAnalysis, row: TokenAnalysis) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 import dspy
 
 from .comparison import Comparison
-from .replies import Answer
+from .scheme import Analysis
 from .tables import TokenGraph, VerbalUnits
 
 _MOST_MISTAKES_NAMED = 60  # a looping reply can invent hundreds of rows
@@ -27,10 +27,7 @@ def syntax_metric(gold: Any, pred: Any, trace: Any = None, pred_name: Any = None
     )
 
 
-def _tables(analysis: Any) -> Answer:
+def _tables(analysis: Any) -> Analysis:
     """Tables may come as rows or as text, and a failed prediction has none."""
-    return Answer(
-        plan="",
-        verbalunits=VerbalUnits.model_validate(getattr(analysis, "verbalunits", None) or []),
-        tokengraph=TokenGraph.model_validate(getattr(analysis, "tokengraph", None) or []),
-    )
+    units, graph = (getattr(analysis, table, None) or [] for table in ("verbalunits", "tokengraph"))
+    return Analysis(VerbalUnits.model_validate(units), TokenGraph.model_validate(graph))

@@ -8,13 +8,17 @@ class InputError(ValueError):
     """Something the user supplied cannot be used. The message names the cause and the remedy."""
 
 
+def unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path} cannot be read ({error.strerror}). Check its name and permissions.")
+
+
 def read_bytes(path: Path, limit_mb: int) -> bytes:
     limit = limit_mb * 1_000_000
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
     except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}). Check its name and permissions.") from error
+        raise unreadable(path, error) from error
     if len(data) > limit:
         raise InputError(f"{path} is over the limit of {limit_mb} MB. Check that it is the right file, or split it.")
     return data

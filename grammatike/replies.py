@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import islice
 from typing import Any
 
 from .reply_rows import find_rows
@@ -14,6 +15,7 @@ from .scheme import (
     SEMANTIC_TYPES,
     SYNTACTIC_TYPES,
     TOKEN_TYPES,
+    Analysis,
     Token,
     TokenAnalysis,
     VerbalExpression,
@@ -31,37 +33,26 @@ _UNASPIRATED = str.maketrans("θφχ", "τπκ")
 Block = list[Any]  # rows of one table that stand together
 
 
-@dataclass(frozen=True)
-class Answer:
-    plan: str
-    verbalunits: VerbalUnits
-    tokengraph: TokenGraph
-
-
 def without_thinking(reply: str) -> str:
     """Drops whole thoughts, what precedes a closing tag with no opening, and what follows an opening never closed."""
     after_thoughts = re.split(_THOUGHT_CLOSES, _WHOLE_THOUGHT.sub("", reply), flags=re.I)[-1]
     return re.split(_THOUGHT_OPENS, after_thoughts, flags=re.I)[0]
 
 
-def read_reply(reply: str, tokens: Sequence[Token]) -> Answer | None:
+def read_reply(reply: str, tokens: Sequence[Token]) -> Analysis | None:
     """The analysis of these tokens, or None if the reply has none. Thinking counts only if nothing else does."""
-    asked = {token.id: token.text for token in tokens}
-    spoken = without_thinking(reply)
+    asked, spoken = {token.id: token.text for token in tokens}, without_thinking(reply)
     answer = _answer(spoken, asked)
     return answer if (answer and answer.tokengraph) or spoken == reply else _answer(reply, asked) or answer
 
 
-def _answer(text: str, asked: dict[str, str]) -> Answer | None:
+def _answer(text: str, asked: dict[str, str]) -> Analysis | None:
     blocks = _numbered_as_asked(_blocks(text), asked)
-    graphs = [block for block in blocks if isinstance(block[0], TokenAnalysis)]
-    ours = [block for block in graphs if _is_of_these_tokens(block, asked)]
+    ours = [block for block in blocks if _is_graph(block) and _is_of_these_tokens(block, asked)]
     rows = [_with_heads_as_ids(row, asked) for row in _corrected(ours, asked)]
     units = _units(blocks, ours, {row.verbalunitid for row in rows})
-    if not rows and not units:
-        return None
-    plans = _PLAN.findall(text)
-    return Answer(plans[-1][1].strip() if plans else "", VerbalUnits(units), TokenGraph(rows))
+    plan = plans[-1][1].strip() if (plans := _PLAN.findall(text)) else ""
+    return Analysis(VerbalUnits(units), TokenGraph(rows), plan) if rows or units else None
 
 
 def _blocks(text: str) -> list[Block]:
@@ -75,6 +66,10 @@ def _blocks(text: str) -> list[Block]:
             blocks[-1].append(row)
         last = row
     return blocks
+
+
+def _is_graph(block: Block) -> bool:
+    return isinstance(block[0], TokenAnalysis)
 
 
 def _names(row: TokenAnalysis, asked: dict[str, str]) -> bool:
@@ -97,11 +92,9 @@ def _is_of_these_tokens(block: Block, asked: dict[str, str]) -> bool:
 
 def _numbered_as_asked(blocks: list[Block], asked: dict[str, str]) -> list[Block]:
     """Some models count from 1, or pass over a comma and count on. Their words show which tokens they mean."""
-    graphs = [block for block in blocks if isinstance(block[0], TokenAnalysis)]
+    graphs = list(filter(_is_graph, blocks))
     named = len({row.id for block in graphs for row in block if _names(row, asked)})
-    if named == len(asked):
-        return blocks
-    ids = max((_aligned_ids(block, asked) for block in graphs), key=len, default={})
+    ids = max((_aligned_ids(block, asked) for block in graphs if named < len(asked)), key=len, default={})
     if len(ids) <= named or 2 * len(ids) < len(asked):
         return blocks
 
@@ -113,13 +106,10 @@ def _numbered_as_asked(blocks: list[Block], asked: dict[str, str]) -> list[Block
         nearest = max((other for other in ids if other <= number), default=min(ids))
         return f"t{number + ids[nearest] - nearest}{implied}{rest}"
 
-    return [
-        [
-            replace(row, **{name: renumbered(cell) for name, cell in row.cells.items() if name in ("id", *_LINKS)})
-            for row in block
-        ]
-        for block in blocks
-    ]
+    def with_new_ids(row: Any) -> Any:
+        return replace(row, **{name: renumbered(cell) for name, cell in row.cells.items() if name in ("id", *_LINKS)})
+
+    return [list(map(with_new_ids, block)) for block in blocks]
 
 
 def _aligned_ids(block: Block, asked: dict[str, str]) -> dict[int, int]:
@@ -172,18 +162,8 @@ def _with_heads_as_ids(row: TokenAnalysis, asked: dict[str, str]) -> TokenAnalys
 
 def _units(blocks: list[Block], ours: list[Block], anchors: set[str | None]) -> list[VerbalExpression]:
     units: dict[str, VerbalExpression] = {}
-    tables = [
-        block
-        for index, block in enumerate(blocks)
-        if isinstance(block[0], VerbalExpression) and _goes_with_ours(blocks, index, ours, anchors)
-    ]
-    # Beside a real table, one that has no label of the scheme is only a note.
-    labelled = [
-        block
-        for block in tables
-        if any(unit.syntactic_type in SYNTACTIC_TYPES or unit.semantic_type in SEMANTIC_TYPES for unit in block)
-    ]
-    for block in labelled or tables:
+    tables = [it for at, it in enumerate(blocks) if not _is_graph(it) and _goes_with_ours(blocks, at, ours, anchors)]
+    for block in list(filter(_has_labels, tables)) or tables:  # beside a real table, one with none is only a note
         ids = {unit.id for unit in block}
         if ids & units.keys() and block[0].syntactic_type in SYNTACTIC_TYPES:  # a new draft may leave one out
             units = {unit_id: unit for unit_id, unit in units.items() if unit_id in ids or unit_id in anchors}
@@ -191,6 +171,10 @@ def _units(blocks: list[Block], ours: list[Block], anchors: set[str | None]) -> 
             if unit.id not in units or unit.syntactic_type in SYNTACTIC_TYPES:
                 units[unit.id] = unit
     return list(units.values())
+
+
+def _has_labels(table: Block) -> bool:
+    return any(unit.syntactic_type in SYNTACTIC_TYPES or unit.semantic_type in SEMANTIC_TYPES for unit in table)
 
 
 def _goes_with_ours(blocks: list[Block], index: int, ours: list[Block], anchors: set[str | None]) -> bool:
@@ -201,6 +185,5 @@ def _goes_with_ours(blocks: list[Block], index: int, ours: list[Block], anchors:
         return sum(unit.id in own for unit in blocks[index])
 
     sides = blocks[index:], blocks[:index][::-1]  # the next first, since that is the order asked for
-    graphs = [next((block for block in side if isinstance(block[0], TokenAnalysis)), None) for side in sides]
-    nearest = max(filter(None, graphs), key=fit, default=None)
+    nearest = max((graph for side in sides for graph in islice(filter(_is_graph, side), 1)), key=fit, default=None)
     return nearest is None or nearest in ours

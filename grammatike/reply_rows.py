@@ -7,9 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from .cells import GREEK, bare, is_id, named_row, read_id, read_label, token_row, unit_row
-from .scheme import SEMANTIC_TYPES, SYNTACTIC_TYPES, TOKEN_TYPES, TokenAnalysis, VerbalExpression
-
-AnyRow = TokenAnalysis | VerbalExpression
+from .scheme import SEMANTIC_TYPES, SYNTACTIC_TYPES, TOKEN_TYPES, Row
 
 # What headers call each column, in lower case and without spaces or underscores.
 _NAMES = {
@@ -34,14 +32,13 @@ _WRAPPER = re.compile(
 )
 _NAMED_CELL = re.compile(r"""\b([a-z][a-z_]+\d?)["'*]*\s?[:=>] *("[^"\n]*"|'[^'\n]*'|[^|,\n<}]*)""", re.IGNORECASE)
 _KINDS = "|".join(label.split()[0] for label in (*TOKEN_TYPES, *SEMANTIC_TYPES))
-_ROW_BEGINS = re.compile(
-    rf"(?:(?<=[^\s|\d])(?:\s*\|\s*\|)?\s*|(?<=\d) +)(?=t\d+\w*\s*\|[^|\n]{{1,40}}\|\s*(?:{_KINDS}))"
-)
+_ROW_OPENING = rf"t\d+\w*\s*\|[^|\n]{{1,40}}\|\s*(?:{_KINDS})"
+_ROW_BEGINS = re.compile(rf"(?:(?<=[^\s|\d])(?:\s*\|\s*\|)?\s*|(?<=\d) +)(?={_ROW_OPENING})")
 _RULE = re.compile(r"[\s|:+=─┼├┤-]*|\s*```\w*\s*")
 _LONGEST_LINE = 2000
 
 
-def find_rows(reply: str) -> Iterator[AnyRow | None]:
+def find_rows(reply: str) -> Iterator[Row | None]:
     """The rows in order, and None wherever something else stands between them."""
     header: list[str | None] = []
     for line in _lines(reply):
@@ -106,20 +103,18 @@ def _cells(line: str) -> list[str | None]:
     else:
         line = re.sub(r"(?<!\w)'|'(?=,|$)", '"', line.strip("[](), ")) if line[0] in "[(" or line[-1] == "]" else line
         mark = max(",;", key=line.count)
-        line = re.sub(
-            f"^(t\\d+){mark} ?{mark} ?{mark}(?= ?punct)", f'\\1{mark}"{mark}"{mark}', line
-        )  # the token is that mark
+        line = re.sub(rf"^(t\d+){mark} ?{mark} ?{mark}(?= ?punct)", rf'\1{mark}"{mark}"{mark}', line)  # it is the token
         cells = next(csv.reader([line.replace("\0", "")], delimiter=mark, skipinitialspace=True), [])
     return list(map(bare, cells))
 
 
-def _row(cells: list[str | None], header: list[str | None]) -> AnyRow | None:
+def _row(cells: list[str | None], header: list[str | None]) -> Row | None:
     if len(cells) > 3 and (cells[0] or "").rstrip(".").isdigit() and re.match(r"\W*t\d", cells[1] or "", re.IGNORECASE):
         cells, header = cells[1:], header[1:] if header[:1] == [None] else header  # a column of row numbers
     at = header.index("id") if "id" in header[: len(cells)] else 0
-    if len(cells) < 2 or not (is_id(cells[at]) or re.search(r"t\d+\w*$", cells[at] or "")):
+    glued = re.search(r"t\d+\w*$", cells[at] or "") if len(cells) > 1 else None  # to the prose before it
+    if len(cells) < 2 or not (glued or is_id(cells[at])):
         return None
-    glued = re.search(r"t\d+\w*$", cells[at] or "")  # to the prose before it
     cells[at] = read_id(glued[0] if glued else cells[at])
     others = cells[:at] + cells[at + 1 :]
     labels = set(map(read_label, others))

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Annotated, Any, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator
 from pydantic.dataclasses import dataclass
@@ -102,14 +102,12 @@ class TokenAnalysis(Row):
         return f"{(self.token or self.tokentype or 'row')[:40]} ({self.id[:20]})"
 
 
-class Analysis(Protocol):
-    """A gold example or a prediction."""
+class Analysis(NamedTuple):
+    """Of one sentence. A gold example or a prediction, which has the same two tables, serves as well."""
 
-    @property
-    def verbalunits(self) -> Sequence[VerbalExpression]: ...
-
-    @property
-    def tokengraph(self) -> Sequence[TokenAnalysis]: ...
+    verbalunits: Sequence[VerbalExpression]
+    tokengraph: Sequence[TokenAnalysis]
+    plan: str = ""
 
 
 def has_open_cells(analysis: Analysis) -> bool:

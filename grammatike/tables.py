@@ -26,15 +26,12 @@ def split_row(line: str) -> list[str] | None:
 
 
 def read_row(row_type: type[R], cells: list[str]) -> R:
-    columns = row_type.columns()
-    last = len(columns) - 1
+    last = len(row_type.columns()) - 1
     # Surplus cells stay in the last column, where they spoil that cell and nothing else.
     overflow = "|".join(cell for cell in cells[last:] if cell.lower() not in _EMPTY)
-    filled = zip(columns, [*cells[:last], overflow], strict=False)
-    return row_type(
-        **{column: cell[:LONGEST_CELL] for column, cell in filled if cell.lower() not in _EMPTY}
-        | {"id": cells[0][:LONGEST_CELL] or "?"}
-    )
+    filled = zip(row_type.columns(), [*cells[:last], overflow], strict=False)
+    given = {column: cell[:LONGEST_CELL] for column, cell in filled if cell.lower() not in _EMPTY}
+    return row_type(**given | {"id": cells[0][:LONGEST_CELL] or "?"})
 
 
 def read_table(row_type: type[R], text: str) -> list[R]:
@@ -62,11 +59,11 @@ class Table(RootModel[list[R]], Sequence[R], Generic[R]):
     def _read(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        return [cls._row_of(cells) for line in value.splitlines() if (cells := split_row(line))]
-
-    @classmethod
-    def _row_of(cls, cells: list[str]) -> Row:
-        return read_row(cls.row_type, cells)
+        is_graph = cls.row_type is TokenAnalysis  # which may be in the prompt's layout
+        return [
+            token_row(list(map(bare, cells))) if is_graph and is_label_first(cells) else read_row(cls.row_type, cells)
+            for cells in filter(None, map(split_row, value.splitlines()))
+        ]
 
     @model_serializer
     def as_shown(self) -> str:
@@ -103,10 +100,6 @@ class VerbalUnits(Table[VerbalExpression]):
 
 class TokenGraph(Table[TokenAnalysis]):
     row_type = TokenAnalysis
-
-    @classmethod
-    def _row_of(cls, cells: list[str]) -> Row:
-        return token_row(list(map(bare, cells))) if is_label_first(cells) else read_row(TokenAnalysis, cells)
 
     @model_serializer
     def as_shown(self) -> str:

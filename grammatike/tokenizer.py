@@ -21,9 +21,8 @@ def tokenize(passage: str) -> Tokens:
 
 
 def _split_enclitic(word: str) -> list[str]:
-    if letters(word[-3:]) == "περ" and spelling_key(word[:-3]) in _HOSTS_OF_PER:
-        return [word[:-3], word[-3:]]
-    return [word]
+    host, end = word[:-3], word[-3:]
+    return [host, end] if letters(end) == "περ" and spelling_key(host) in _HOSTS_OF_PER else [word]
 
 
 def written_type(text: str) -> str:

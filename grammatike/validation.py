@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from typing import Any, Literal, NamedTuple
+from typing import NamedTuple
 
 from .cells import is_id
 from .scheme import (
@@ -26,21 +26,16 @@ from .tokenizer import written_type
 class Problem(NamedTuple):
     table: str
     id: str
-    cell: Literal["token", "tokentype", "lemma", "relation", "unit", "no unit", "anchor"]
+    cell: str  # token, tokentype, lemma, relation, unit, no unit or anchor
     message: str
 
 
-_UNATTACHED_PARTICLES = ("γε", "γ", "δη", "τοι", "περ")
+_UNATTACHED = ("γε", "γ", "δη", "τοι", "περ")  # particles
 _OPENS_A_CLAUSE = ("subordinating conjunction", "relative pronoun")
 # An attributive participle is absent: made a noun, it may take any noun's relation.
-_RELATION_OF_ANCHOR = {
-    "independent": "unit verb",
-    "dependent": "unit verb",
-    "direct quote": "direct quote",
-    "aside": "aside",
-    "indirect statement": "indirect statement",
-    "circumstantial": "circumstantial participle",
-}
+_RELATION_OF_ANCHOR = {"independent": "unit verb", "dependent": "unit verb"}
+_RELATION_OF_ANCHOR |= {kind: kind for kind in ("direct quote", "aside", "indirect statement")}
+_RELATION_OF_ANCHOR["circumstantial"] = "circumstantial participle"
 
 
 def validate(tokens: Sequence[Token], analysis: Analysis) -> list[str]:
@@ -73,9 +68,8 @@ def count_trouble(tokens: Sequence[Token], analysis: Analysis) -> Trouble:
     unknown = [row_id for row_id, label, known in labels if label not in known]
     heads = {ROOT, *rows, *(token.id for token in tokens)}
     dead = [row.id for row in placed for _, head in row.relations if head not in heads or head == row.id]
-    return Trouble(
-        len(labels), len(unknown), len(lost), len(dead), len(heads) - 1, len({*lost, *unknown, *dead} & heads)
-    )
+    ill_formed = {*lost, *unknown, *dead} & heads
+    return Trouble(len(labels), len(unknown), len(lost), len(dead), len(heads) - 1, len(ill_formed))
 
 
 def nearest(label: str, known: Sequence[str], cutoff: float = 0.75) -> str | None:
@@ -94,10 +88,9 @@ def find_problems(tokens: Sequence[Token], analysis: Analysis) -> Iterator[Probl
     for token in tokens:
         if token.id not in rows:
             yield Problem("tokengraph", token.id, "token", f"{token.text} ({token.id}) has no row")
-    for table in "tokengraph", "verbalunits":
+    for table, cell in ("tokengraph", "token"), ("verbalunits", "anchor"):
         for row_id, count in Counter(row.id for row in getattr(analysis, table)).items():
             if count > 1:
-                cell: Any = "token" if table == "tokengraph" else "anchor"
                 yield Problem(table, row_id, cell, f"{row_id} has {count} rows in {table}")
     for row in rows.values():
         for cell, fault in _token_faults(row, texts.get(row.id)):
@@ -163,9 +156,8 @@ def _anchor_problems(analysis: Analysis, rows: dict[str, TokenAnalysis]) -> Iter
         if unit.id not in rows:
             yield Problem("verbalunits", unit.id, "anchor", f"the verbal expression {unit.id} has no anchor token")
             continue
-        for fault in _unit_faults(
-            unit, rows[unit.id], unit.id in with_predicate or (None if may_be_predicate else False)
-        ):
+        has_predicate = unit.id in with_predicate or (None if may_be_predicate else False)
+        for fault in _unit_faults(unit, rows[unit.id], has_predicate):
             yield Problem("verbalunits", unit.id, "anchor", f"{rows[unit.id].name} {fault}")
 
 
@@ -192,12 +184,8 @@ def verbal_unit_ids(analysis: Analysis) -> dict[str, str | None]:
 
     A supplementary participle keeps the one it has, since no relation names the verb that it completes.
     """
-    anchors = {unit.id for unit in analysis.verbalunits}
     unsettled = OPEN if any(OPEN in link for row in analysis.tokengraph for link in row.relations) else None
-    opened_by: dict[tuple[str | None, str | None], str] = {}
-    for row in analysis.tokengraph:
-        opened_by.setdefault((row.relatedtoken1, row.relationship1), row.id)
-
+    opened_by = {(row.relatedtoken1, row.relationship1): row.id for row in reversed(analysis.tokengraph)}
     belongs_with: dict[str | None, str | None] = {}
     word_before = None
     for row in analysis.tokengraph:
@@ -212,13 +200,11 @@ def verbal_unit_ids(analysis: Analysis) -> dict[str, str | None]:
         elif row.relations:
             belongs_with[row.id] = row.relations[0].target
         else:
-            belongs_with[row.id] = (
-                word_before if letters(row.token or "") in _UNATTACHED_PARTICLES else row.verbalunitid
-            )
+            belongs_with[row.id] = word_before if letters(row.token or "") in _UNATTACHED else row.verbalunitid
         if row.token:
             word_before = row.id
 
-    units: dict[str | None, str | None] = {anchor: anchor for anchor in (*anchors, OPEN)}
+    units: dict[str | None, str | None] = {OPEN: OPEN, **{unit.id: unit.id for unit in analysis.verbalunits}}
     units |= {unit.id: OPEN for unit in analysis.verbalunits if unit.is_open}
     units |= {row.id: OPEN for row in analysis.tokengraph if row.is_open_ellipsis}
     for row in analysis.tokengraph:

@@ -5,8 +5,7 @@ from importlib import import_module
 
 import model_bakeoff  # noqa: F401
 from grammatike import GOLD_EXAMPLES
-from grammatike.bakeoff.models.endpoints import LOCAL_OLLAMA, Endpoint
-from grammatike.bakeoff.models.providers.transport import Server
+from grammatike.bakeoff.models.providers.transport import http_client
 from grammatike.bakeoff.models.route import Reply
 from grammatike.bakeoff.results.scores import score_reply
 from grammatike.bakeoff.running.scoring import fresh_program, prompt_for
@@ -22,7 +21,7 @@ for name in (
     "scipy.special",
 ):
     import_module(name)
-Server(Endpoint(LOCAL_OLLAMA, ""), 1, "", "")  # which loads the certificates, and sends nothing
+http_client(True)  # which loads the certificates
 example = GOLD_EXAMPLES[0]
 prompt_for(fresh_program(), example)
 score_reply(example, Reply(reply_text(example.verbalunits, example.tokengraph)))

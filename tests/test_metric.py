@@ -14,7 +14,7 @@ from grammatike import (
     tokenize,
     validate,
 )
-from grammatike.replies import Answer
+from grammatike.scheme import Analysis
 from grammatike.tables import TokenGraph, VerbalUnits, write_table
 
 from .fixtures.gold_examples import BY_SLUG
@@ -34,7 +34,7 @@ def analysis(text, *changes):
         assert old in text
         text = text.replace(old, new)
     units, graph = text.split("==")
-    return Answer("", VerbalUnits(units), TokenGraph(graph))
+    return Analysis(VerbalUnits(units), TokenGraph(graph))
 
 
 def text_of(slug):
@@ -107,12 +107,12 @@ def test_a_failed_prediction_scores_nothing():
 @given(st.sampled_from(GOLD_EXAMPLES), st.floats(0, 1), st.integers(0, 99), st.randoms())
 def test_row_order_is_free_padding_never_pays_and_every_loss_is_explained(gold, error_rate, seed, chance):
     units, graph = flawed(gold, error_rate, seed)
-    result = syntax_metric(gold, Answer("", units, graph))
+    result = syntax_metric(gold, Analysis(units, graph))
     assert 0 <= result.score <= 1
     assert (result.score == 1) == (not result.mistakes)
-    assert syntax_metric(gold, Answer("", units[::-1], chance.sample(graph, len(graph)))).score == result.score
+    assert syntax_metric(gold, Analysis(units[::-1], chance.sample(graph, len(graph)))).score == result.score
     for padding in chance.choice(gold.tokengraph), TokenAnalysis(id="t99"):
-        assert syntax_metric(gold, Answer("", units, [*graph, padding])).score < result.score
+        assert syntax_metric(gold, Analysis(units, [*graph, padding])).score < result.score
 
 
 @pytest.mark.parametrize(
@@ -192,8 +192,8 @@ def test_opening_cells_keeps_a_right_answer_right_and_padding_still_never_pays(e
         return replace(row, **{name: "?" for name in columns if getattr(row, name) and chance.random() < share})
 
     graph = [opened(row, "lemma", "verbalunitid", "relationship1", "relationship2") for row in example.tokengraph]
-    gold = Answer("", [opened(unit, "syntactic_type", "semantic_type") for unit in example.verbalunits], graph)
+    gold = Analysis([opened(unit, "syntactic_type", "semantic_type") for unit in example.verbalunits], graph)
     assert (syntax_metric(gold, example).score, validate(example.tokens, gold)) == (1, [])
     units, rows = flawed(example, 0.3, 1)
-    padded = Answer("", [*units, units[0]], [*rows, chance.choice(rows)])
-    assert syntax_metric(gold, padded).score < syntax_metric(gold, Answer("", units, rows)).score
+    padded = Analysis([*units, units[0]], [*rows, chance.choice(rows)])
+    assert syntax_metric(gold, padded).score < syntax_metric(gold, Analysis(units, rows)).score

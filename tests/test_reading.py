@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from grammatike import GOLD_EXAMPLES, TokenAnalysis, syntax_metric, tokenize
 from grammatike.data.gold_file import read_gold, write_gold
 from grammatike.inputs import InputError, read_text
-from grammatike.replies import Answer
+from grammatike.scheme import Analysis
 from grammatike.spelling import letters
 from grammatike.tables import TokenGraph, read_table, write_table
 
@@ -103,7 +103,7 @@ def test_every_mistake_in_a_gold_file_is_reported_at_once():
 @pytest.mark.parametrize("example", GOLD_EXAMPLES, ids=lambda example: example.slug)
 def test_a_table_as_shown_is_read_back(example):
     shown = TokenGraph(str(example.tokengraph))
-    assert syntax_metric(example, Answer("", example.verbalunits, shown)).score == 1
+    assert syntax_metric(example, Analysis(example.verbalunits, shown)).score == 1
 
 
 def test_a_file_in_a_code_page_is_refused_with_its_line(tmp_path):

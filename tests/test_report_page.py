@@ -11,16 +11,17 @@ from hypothesis import strategies as st
 
 from grammatike import GOLD_EXAMPLES
 from grammatike.bakeoff.models.route import Reply
-from grammatike.bakeoff.results.rescoring import Rescorer
 from grammatike.bakeoff.results.scores import score_reply
 from grammatike.bakeoff.results.standings import Board, Leaderboard, Standing, build_leaderboard
 from grammatike.bakeoff.results.store import Store
 from grammatike.bakeoff.show import verdicts
 from grammatike.bakeoff.show.headline import headline
 from grammatike.bakeoff.show.report import accuracy, page
-from grammatike.bakeoff.show.report.trees import trees_page
+from grammatike.bakeoff.show.report.document import trees_page
 from grammatike.bakeoff.split import Source
 from grammatike.comparison import Comparison
+from grammatike.data.drafts import Draft
+from grammatike.data.edited_text import Sentence
 from grammatike.data.gold_file import gold_example
 from grammatike.replies import read_reply
 from grammatike.scheme import TokenAnalysis, VerbalExpression
@@ -68,8 +69,7 @@ def respond(request):
 
 def load(path):
     store = Store(path, [])
-    rescorer = Rescorer(store, Source(None, list(GOLD_EXAMPLES)))
-    return store, build_leaderboard(store.results(), rescorer.records(), rescorer, 0.05)
+    return store, build_leaderboard(store, Source(None, list(GOLD_EXAMPLES)), 0.05)
 
 
 @pytest.fixture(scope="module")
@@ -136,7 +136,7 @@ def own_report(sample, visit, tmp_path):
         for label, answers in replies.items():
             results = list(map(score_reply, gold, answers))
             record = sample[1].boards[0].candidates[-1].record.model_copy(update={"label": label, "examples": results})
-            standings.append(Standing(label, record, 0.05, [result.score for result in results]))
+            standings.append(Standing(label, record, 0.05))
         return Board(standings, None, gold, None)
 
     def write(*boards):
@@ -162,8 +162,8 @@ def test_the_verdict_the_charts_and_the_tables_have_every_row(sample, report):
     assert texts(report, "header .verdict p")[:-1] == headline(leaderboard, store)[:-1]  # the last has a path
     assert len(texts(report, ".chart .point")) == len(board.standings) == 6
     assert len(texts(report, ".constructions td")) == 6 * len({example.construction for example in HELD_OUT})
-    for column in verdicts.columns(board):
-        assert texts(report, f'[data-title="{column.title}"]') == [column.cell(it) or "–" for it in board.standings]
+    for title, cells in verdicts.columns(board).items():
+        assert texts(report, f'[data-title="{title}"]') == [cell or "–" for cell in cells]
     assert "model-labelled" in report.inner_text(".terms")
 
     assert len(texts(report, ".plot.hours g")) == 6
@@ -309,7 +309,8 @@ def test_files_of_format_1_are_shown(visit, tmp_path):
 def test_a_page_of_trees(visit, tmp_path):
     examples = [OPEN_GOLD, *made_up_sentences(11)]
     path = tmp_path / "trees.html"
-    path.write_bytes(trees_page(MARKUP, "A note.", examples, {"twice": [MARKUP]}, [("1.2", "ναί.", MARKUP)]))
+    drafts = [Draft(Sentence("", it.slug, it.passage), it, [MARKUP] * (it is OPEN_GOLD)) for it in examples]
+    path.write_bytes(trees_page(MARKUP, "A note.", [*drafts, Draft(Sentence("1.2", "1.2", "ναί."), failure=MARKUP)]))
     tab = visit(path)
     assert texts(tab, "h1, li, .failure small") == [MARKUP, f"1.2: {MARKUP}", MARKUP]
     assert texts(tab, ".open") == ["lemma left open", "relation left open"]

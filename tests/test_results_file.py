@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grammatike.bakeoff.results.csv_file import COLUMNS, ResultsTable, parse_results, read_results
+from grammatike.bakeoff.results.files import write_atomically
 from grammatike.bakeoff.results.spreadsheet import as_text, with_point
-from grammatike.bakeoff.results.store import write_atomically
 from grammatike.bakeoff.roster import STAGES
 from grammatike.inputs import InputError
 

@@ -6,8 +6,8 @@ import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from grammatike.inputs import InputError, read_text
-from grammatike.signature import SyntaxAnalysis
+from grammatike import InputError, SyntaxAnalysis
+from grammatike.inputs import read_text
 
 from .digest import digest
 from .roster import Candidate
@@ -36,10 +36,8 @@ class GepaBudget:
 
     def __post_init__(self) -> None:
         if self.metric_calls < SMALLEST_GEPA_BUDGET:
-            raise InputError(
-                f"--max-metric-calls {self.metric_calls} cannot pay for a single proposal. "
-                f"Give at least {SMALLEST_GEPA_BUDGET}; 40 tries several."
-            )
+            remedy = f"Give at least {SMALLEST_GEPA_BUDGET}; 40 tries several."
+            raise InputError(f"--max-metric-calls {self.metric_calls} cannot pay for a single proposal. {remedy}")
 
     def validation_size(self, training: int) -> int:
         """A tenth of the budget, so that validating never crowds out proposing."""
@@ -64,9 +62,7 @@ class DemoBudget:
 
     def __post_init__(self) -> None:
         if not self.bootstrapped and not self.labeled:
-            raise InputError(
-                "With both demo limits at 0 the bootstrap stage has no demo. Raise one, or skip the stage."
-            )
+            raise InputError("With both demo limits at 0 the bootstrap stage has no demo. Raise one, or skip it.")
         if not self.bootstrapped and self.searches:
             raise InputError("miprov2 needs --max-bootstrapped-demos of 1 or more. Raise it, or use bootstrap-fewshot.")
 
@@ -97,6 +93,7 @@ class RequestOptions:
     concurrency: int | None = None
     timeout: float | None = None
     retries: int = 5
+    needs_key: bool = True  # not for a dry run, which reads only what is public
 
 
 @dataclass(frozen=True)
@@ -130,16 +127,10 @@ class Plan:
     instructions: Instructions
     min_baseline: float | None
     score_teacher: bool
-    requests: RequestOptions = field(repr=False)  # how to ask is no part of what tells one command from another
+    requests: RequestOptions = field(repr=False)  # this and the rest do not tell one command from another
+    jobs: int = field(repr=False)
+    margin: float = field(repr=False)
 
     @property
     def needs_teacher(self) -> bool:
         return self.score_teacher or any(stage != "baseline" for stage in self.stages)
-
-
-@dataclass(frozen=True)
-class ConfirmRequest:
-    path: Path | None  # None: Gorman's treebanks
-    limit: int
-    margin: float
-    jobs: int

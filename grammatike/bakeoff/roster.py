@@ -1,11 +1,14 @@
 """Which models take part, and under what names."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grammatike.inputs import InputError
+from grammatike import InputError
+
+Entry = Mapping[str, Any]  # of CANDIDATES
 
 STAGES = ("baseline", "gepa", "bootstrap")
 TEACHER = "teacher"
@@ -32,6 +35,7 @@ class Candidate:
     api_base_env: str | None = None
     price: tuple[float, float] | None = None  # dollars for a million tokens, read and written
     ollama_tag: str | None = None
+    shares_its_server: bool = field(default=False, repr=False)  # with another model of the same command
 
     @property
     def model_id(self) -> str:
@@ -40,48 +44,46 @@ class Candidate:
 
 
 def select_candidates(
-    roster: Sequence[Mapping[str, Any]],
-    provider: str,
-    labels: Sequence[str] | None,
-    model: str | None,
-    label: str | None,
-    may_rename: bool = False,
+    roster: Sequence[Entry], provider: str, labels: list[str], model: str | None, label: str | None, may_rename: bool
 ) -> list[Candidate]:
     """With `may_rename`, a label without a model renames one candidate of the roster."""
-    if label is not None and model is None and may_rename and len(labels or ()) == 1:
-        (candidate,) = select_candidates(roster, provider, labels, None, None)
-        return [replace(candidate, label=_checked_label(label))]
+    if label is not None and model is None and may_rename and len(labels) == 1:
+        return [replace(select_candidates(roster, provider, labels, None, None, False)[0], label=_checked_label(label))]
     if (model is None) != (label is None):
         raise InputError("--model and --label go together: give both or neither.")
+    if model is not None and labels:
+        raise InputError("--candidates picks from the roster and --model names a model outside it: give only one.")
     if model is not None:
-        if labels:
-            raise InputError("--candidates picks from the roster and --model names a model outside it: give only one.")
         return [_outsider(roster, provider, model, label)]
     entries = {entry.get("label"): entry for entry in roster}
     if len(entries) != len(roster):
         raise InputError("Two entries of CANDIDATES share a label. Rename one.")
-    if unknown := [name for name in labels or () if name not in entries]:
+    if unknown := [name for name in labels if name not in entries]:
         raise InputError(f"Unknown label: {', '.join(unknown)}. The known labels are: {', '.join(map(str, entries))}.")
     chosen = [_candidate(entry, provider) for name, entry in entries.items() if not labels or name in labels]
     if provider != "huggingface" and len(chosen) != 1:
-        raise InputError(
-            f"--provider {provider} runs exactly one candidate at a time, and {len(chosen)} are selected. "
-            "Pick one with --candidates LABEL, or with --model and --label."
-        )
-    return chosen
+        problem = f"--provider {provider} runs exactly one candidate at a time, and {len(chosen)} are selected"
+        raise InputError(f"{problem}. Pick one with --candidates LABEL, or with --model and --label.")
+    return together(chosen)
 
 
-def _outsider(roster: Sequence[Mapping[str, Any]], provider: str, model: str, label: str | None) -> Candidate:
+def together(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The candidates of one command, each knowing whether another model is asked at its address."""
+    models = Counter(server for server, _ in {(it.api_base_env, it.model) for it in candidates})
+    return [replace(it, shares_its_server=models[it.api_base_env] > 1) for it in candidates]
+
+
+def _outsider(roster: Sequence[Entry], provider: str, model: str, label: str | None) -> Candidate:
     """A model that the roster has under another label or provider suffix is still sampled as the roster says."""
     key = "ollama_model" if provider == "ollama" else "model"
     name = _model_string(model, provider).partition("/")[2]
     names = (name, f"huggingface/{name.partition(':')[0]}")
-    entry: Mapping[str, Any] = next((entry for entry in roster if entry.get(key) in names), {})
+    entry: Entry = next((entry for entry in roster if entry.get(key) in names), {})
     known = {fact: entry[fact] for fact in ("family", "tier", "temperature", "thinks") if fact in entry}
     return _candidate(known | {"label": label, key: model}, provider)
 
 
-def _candidate(entry: Mapping[str, Any], provider: str) -> Candidate:
+def _candidate(entry: Entry, provider: str) -> Candidate:
     model_key = "ollama_model" if provider == "ollama" else "model"
     if missing := [key for key in ("label", model_key) if key not in entry]:
         raise InputError(f"An entry of CANDIDATES has no {' or '.join(missing)}. Add it to {dict(entry)}.")
@@ -109,12 +111,10 @@ def _checked_label(label: str) -> str:
 
 def _model_string(name: str, provider: str) -> str:
     name = name.strip()
-    for owner, prefixes in PREFIXES.items():
-        if name.startswith(prefixes):
-            if owner != provider:
-                raise InputError(f"{name} is a model of --provider {owner}, not {provider}. Change one of them.")
-            name = name.partition("/")[2]
-            break
+    if owner := next((owner for owner, prefixes in PREFIXES.items() if name.startswith(prefixes)), None):
+        if owner != provider:
+            raise InputError(f"{name} is a model of --provider {owner}, not {provider}. Change one of them.")
+        name = name.partition("/")[2]
     if not name or not name.isprintable():
         raise InputError(f"{name!r} is not a model's name. Give a repo id or an Ollama tag.")
     return PREFIXES[provider][0] + name

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import dspy
 
-from grammatike.data.built_in import GOLD_EXAMPLES
+from grammatike import GOLD_EXAMPLES, InputError
 from grammatike.data.gold_file import labelling_of, read_gold
-from grammatike.inputs import InputError, read_text
+from grammatike.inputs import read_text
 from grammatike.spelling import letters
-from grammatike.treebank import convert_treebank
+from grammatike.treebank.conversion import convert_treebank
 
 from .digest import digest
 
@@ -83,9 +83,8 @@ def read_source(path: Path | None) -> Source:
     kept, rejected = len(conversion.examples), conversion.rejected
     skipped = [f"Skipped: {message}" for message in conversion.skipped]
     summary = f"Kept {kept} of the treebank's {kept + rejected.total()} sentences.{' Rejected:' if rejected else ''}"
-    return Source(
-        path, conversion.examples, [summary, *(f"{n:>7}  {why}" for why, n in rejected.most_common()), *skipped]
-    )
+    reasons = [f"{count:>7}  {why}" for why, count in rejected.most_common()]
+    return Source(path, conversion.examples, [summary, *reasons, *skipped])
 
 
 def load_split(slugs: Sequence[str], path: Path | None, limit: int | None, training_path: Path | None = None) -> Split:
@@ -110,10 +109,8 @@ def load_split(slugs: Sequence[str], path: Path | None, limit: int | None, train
         training = leave_out(lessons.examples, held_out, "of the training sentences, as also held out", notes)
         training_name = f"{len(training)} sentences of {lessons.name}"
         if len(training) < FEWEST_FOR_TRAINING:
-            problem = f"{training_path} leaves {len(training)} sentences to train on."
-            raise InputError(
-                "\n".join([f"{problem} Give at least {FEWEST_FOR_TRAINING} that are not held out.", *notes])
-            )
+            remedy = "\n".join([f"Give at least {FEWEST_FOR_TRAINING} that are not held out.", *notes])
+            raise InputError(f"{training_path} leaves {len(training)} sentences to train on. {remedy}")
         notes.append(f"Training on {training_name}.")
 
     wordings = sorted(map(wording, held_out))

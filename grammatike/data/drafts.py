@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import conllu
@@ -21,6 +22,7 @@ _OPENED: dict[str, dict[str, Any]] = {
     "unit": {"verbalunitid": OPEN},
     "no unit": {"verbalunitid": OPEN},
 }
+_open_unit = partial(VerbalExpression, syntactic_type=OPEN)
 _ABOUT_THE_COMMENTS = (
     "# A comment says what was wrong in the model's answer for the sentence below it.\n"
     "# Each such cell has been put right where the spelling settles it, and is otherwise ?.\n"
@@ -42,8 +44,7 @@ def draft(sentence: Sentence, answer: Analysis) -> Draft:
     units |= {row.id: _open_unit(row.id) for row in rows.values() if row.has_open_relations and row.id not in units}
     while True:  # each round opens a cell, and an open cell is never at fault
         analysis = gold_example(sentence.slug, "unclassified", sentence.passage, units.values(), rows.values())
-        problems = list(find_problems(tokens, analysis))
-        if not problems:
+        if not (problems := list(find_problems(tokens, analysis))):
             return Draft(sentence, analysis, validate(tokens, answer))
         for problem in [problem for problem in problems if "unit" not in problem.cell] or problems:
             _open(problem, rows, units)
@@ -75,19 +76,12 @@ def _open(problem: Problem, rows: dict[str, TokenAnalysis], units: dict[str, Ver
         rows[problem.id] = replace(rows[problem.id], **_OPENED[problem.cell])
 
 
-def _open_unit(row_id: str) -> VerbalExpression:
-    return VerbalExpression(id=row_id, syntactic_type=OPEN)
-
-
 def as_gold_file(drafts: Sequence[Draft], labelling: str) -> str:
     analysed = [it.analysis for it in drafts if it.analysis is not None]
     notes = {it.sentence.slug: it.findings for it in drafts}
-    failures = [
-        f"# Not analysed, {it.sentence.slug}: {it.sentence.passage} ({it.failure})" for it in drafts if it.failure
-    ]
-    return _ABOUT_THE_COMMENTS + "\n".join(
-        [write_gold(analysed, labelling, notes), *(" ".join(line.split()) for line in failures), ""]
-    )
+    failed = [f"{it.sentence.slug}: {it.sentence.passage} ({it.failure})" for it in drafts if it.failure]
+    comments = "".join(f"# Not analysed, {' '.join(line.split())}\n" for line in failed)
+    return f"{_ABOUT_THE_COMMENTS}{write_gold(analysed, labelling, notes)}\n{comments}"
 
 
 def as_conllu(drafts: Sequence[Draft]) -> str:

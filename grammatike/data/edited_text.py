@@ -19,6 +19,7 @@ _SHORTEST_ELIDED = {"δ", "τ", "θ", "γ", "μ", "σ", "κ", "χ"}  # each is a
 _ELIDED_WITH_A_WORDS_ENDING = {"δι", "παρ", "αρ", "τιν", "ιν", "ουδεν", "μηδεν", "περ", "ετερ", "δευρ"}
 _END = re.compile(r"(?:(?<!\.)(?<!\. )\.(?! ?\.)|[;·:!?])[”»)]*|\n\s*\n")
 _CITED = re.compile("\0([^\0]*)\0")
+_HYPHENATED = re.compile(rf"(?<={_LETTER})[-‐‑]([ \t]*\0[^\0]*\0)?[ \t]*\n[ \t]*(\0[^\0]*\0)?[ \t]*({_LETTER}+)")
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,12 @@ class Sentence:
     passage: str
 
 
-def split_sentences(text: str) -> list[Sentence]:
+def split_sentences(text: str, name: str = "The text") -> list[Sentence]:
     """At every stop, question mark, raised point and blank line. A stretch with no Greek is left out."""
     if not GREEK.search(text):
-        is_beta_code = len(re.findall(r"[aeiouhw][)(/\\=]", text, re.IGNORECASE)) > len(text.split()) / 3
-        if is_beta_code:
-            raise InputError("The text is in Beta Code. Convert it to Unicode Greek.")
-        raise InputError("The text has no Greek letters. Give Unicode Greek, saved as UTF-8 text.")
+        if len(re.findall(r"[aeiouhw][)(/\\=]", text, re.IGNORECASE)) > len(text.split()) / 3:
+            raise InputError(f"{name} is in Beta Code. Convert it to Unicode Greek.")
+        raise InputError(f"{name} has no Greek letters. Give Unicode Greek, saved as UTF-8 text.")
     sentences: list[Sentence] = []
     text, start, section = _regular(text) + "\n\n", 0, ""
     seen: Counter[str] = Counter()
@@ -56,12 +56,10 @@ def _regular(text: str) -> str:
     text = unicodedata.normalize("NFC", text).replace("∙", "·").replace("⋅", "·")
     text = _EDITORS_SIGNS.sub("", _SECTION.sub(lambda number: f"\0{number[1]}\0", text))
     text = re.sub(r"(^[ \t]*\0[^\0]*\0)\.", r"\1", text, flags=re.MULTILINE)  # the stop of "6." in the margin
-    text = re.sub(
-        rf"(?<={_LETTER})[-‐‑]([ \t]*\0[^\0]*\0)?[ \t]*\n[ \t]*(\0[^\0]*\0)?[ \t]*({_LETTER}+)", r"\3\1\2", text
-    )
+    text = _HYPHENATED.sub(r"\3\1\2", text)
     text = re.sub(rf"(?<={_LETTER})\(({_LETTER}+)\)", r"\1", text)
     text = re.sub(rf"(?<!{_LETTER})([᾽᾿῾῍῎῏῝῞῟’])([ΑΕΗΙΟΥΩΡ])", _with_breathing, text)
-    return _Marks().regular(text)
+    return re.sub(rf"(͵?{_LETTER}+)?({_MARK})(?=(\s*)(\w*))|{_LETTER}+", _Marks().regular, text)
 
 
 def _with_breathing(match: re.Match[str]) -> str:
@@ -73,13 +71,9 @@ def _with_breathing(match: re.Match[str]) -> str:
 class _Marks:
     """Tells an elision from a quotation mark or a numeral's sign, which editors print alike."""
 
-    def __init__(self) -> None:
-        self._is_quoting = False
+    _is_quoting = False
 
-    def regular(self, text: str) -> str:
-        return re.sub(rf"(͵?{_LETTER}+)?({_MARK})(?=(\s*)(\w*))|{_LETTER}+", self._mark, text)
-
-    def _mark(self, match: re.Match[str]) -> str:
+    def regular(self, match: re.Match[str]) -> str:
         word, mark, space, following = match.groups()
         if not mark:
             return match[0]

@@ -1,18 +1,19 @@
-"""The text format of gold examples (docs/file_formats.md)."""
+"""The text format of gold examples (docs/file_formats.md), and those that come with the package."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.resources import files
 from typing import Any
 
 import dspy
 
-from grammatike.inputs import InputError
-from grammatike.scheme import TokenAnalysis, VerbalExpression, has_open_cells
-from grammatike.tables import TokenGraph, VerbalUnits, read_row, split_row, write_table
-from grammatike.tokenizer import tokenize
-from grammatike.validation import find_problems, nearest
+from ..inputs import InputError
+from ..scheme import TokenAnalysis, VerbalExpression, has_open_cells
+from ..tables import TokenGraph, VerbalUnits, read_row, split_row, write_table
+from ..tokenizer import tokenize
+from ..validation import find_problems, nearest
 
 FORMAT_VERSIONS = ("1", "2")  # 2 may have open cells, and say whose labelling it is
 MAX_TOKENS = 200
@@ -20,19 +21,13 @@ MOST_FAULTS_SHOWN = 500
 _KEYS = ("slug", "construction", "passage", "verbalunits", "tokengraph")
 _REQUIRED = ("slug", "passage", "verbalunits", "tokengraph")
 _KEY_LINE = re.compile(r"([a-z_ ]{3,16}?)\s*:(.*)", re.IGNORECASE)
+Fault = tuple[int, str]  # a line, and what is wrong with it
 
 
-def gold_example(
-    slug: str, construction: str, passage: str, units: Iterable[VerbalExpression], graph: Iterable[TokenAnalysis]
-) -> Any:
-    return dspy.Example(
-        slug=slug,
-        construction=construction,
-        passage=passage,
-        tokens=tokenize(passage),
-        verbalunits=VerbalUnits(list(units)),
-        tokengraph=TokenGraph(list(graph)),
-    ).with_inputs("passage", "tokens")
+def gold_example(slug: str, construction: str, passage: str, units: Iterable[Any], graph: Iterable[Any]) -> Any:
+    inputs = {"passage": passage, "tokens": tokenize(passage)}
+    tables = {"verbalunits": VerbalUnits(list(units)), "tokengraph": TokenGraph(list(graph))}
+    return dspy.Example(slug=slug, construction=construction, **inputs, **tables).with_inputs(*inputs)
 
 
 def write_gold(examples: Sequence[Any], labelling: str = "", comments: Mapping[str, list[str]] | None = None) -> str:
@@ -59,9 +54,6 @@ class _Entry:
     line: int
     values: dict[str, str] = field(default_factory=dict)
     rows: dict[str, list[tuple[int, list[str]]]] = field(default_factory=lambda: {"verbalunits": [], "tokengraph": []})
-
-
-Fault = tuple[int, str]  # a line, and what is wrong with it
 
 
 def read_gold(text: str, source: str, check: bool = True) -> list[Any]:
@@ -97,13 +89,9 @@ def _entries(text: str, source: str, faults: list[Fault]) -> Iterator[_Entry]:
             key, value = name, match[2].strip()
             if name != match[1].lower():
                 faults.append((number, f"'{match[1]}:' is no key; the nearest is '{name}:'"))
-            if key == "labelling":
-                continue
-            if key == "format":
-                if value not in FORMAT_VERSIONS:
-                    raise InputError(
-                        f"{source}, line {number}: this release reads formats 1 and 2, not {value}. Upgrade it."
-                    )
+            if key == "format" and value not in FORMAT_VERSIONS:
+                raise InputError(f"{source}, line {number}: this release reads formats 1 and 2, not {value}. Upgrade.")
+            if key not in _KEYS:
                 continue
             if key == "slug" or entry is None or key in entry.values:
                 yield from filter(None, [entry])
@@ -126,13 +114,10 @@ def _example(entry: _Entry) -> Any:
     passage = entry.values["passage"]
     if ",τι" in passage and not any(",τι" in cell for _, cells in entry.rows["tokengraph"] for cell in cells):
         passage = passage.replace(",τι", ", τι")  # format 1 has ὅ,τι as three tokens
-    return gold_example(
-        entry.values["slug"],
-        entry.values.get("construction", "").lower() or "unclassified",
-        passage,
-        (read_row(VerbalExpression, cells) for _, cells in entry.rows["verbalunits"]),
-        (read_row(TokenAnalysis, cells) for _, cells in entry.rows["tokengraph"]),
-    )
+    construction = entry.values.get("construction", "").lower() or "unclassified"
+    units = (read_row(VerbalExpression, cells) for _, cells in entry.rows["verbalunits"])
+    graph = (read_row(TokenAnalysis, cells) for _, cells in entry.rows["tokengraph"])
+    return gold_example(entry.values["slug"], construction, passage, units, graph)
 
 
 def _faults(entry: _Entry, example: Any) -> list[Fault]:
@@ -148,3 +133,7 @@ def _faults(entry: _Entry, example: Any) -> list[Fault]:
         tokens = ", ".join(f"{token.id} {token.text}" for token in example.tokens)
         faults.append((entry.line, f"the tokens expected in '{example.slug}' are: {tokens}"))
     return faults
+
+
+_BUILT_IN = files(__package__).joinpath("gold_examples.txt")
+GOLD_EXAMPLES = read_gold(_BUILT_IN.read_text(encoding="utf-8-sig"), str(_BUILT_IN))

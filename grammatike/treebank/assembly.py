@@ -1,15 +1,13 @@
 """One sentence through the rules, to a gold example."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grammatike.data.gold_file import gold_example
-from grammatike.scheme import OPEN, ROOT, TokenAnalysis, VerbalExpression
-from grammatike.validation import validate, verbal_unit_ids
-
+from ..data.gold_file import gold_example
+from ..scheme import OPEN, ROOT, Analysis, TokenAnalysis, VerbalExpression
+from ..validation import validate, verbal_unit_ids
 from . import lexicon, nominal_rules, particle_rules, verb_rules
 from .lemmas import Evidence, accepted_lemmas
 from .rejection import Doubt, Reason, require, sure
@@ -20,15 +18,9 @@ from .word import OPEN_LINK, Link, Word
 from .xml_files import Node
 
 _RULE_OF_VERB = {"finite": verb_rules.finite, "infinitive": verb_rules.infinitive, "participle": verb_rules.participle}
-_RULE_OF_WORD: dict[str, Callable[[Word], Link | None]] = {
-    "noun": nominal_rules.nominal,
-    "pronoun": nominal_rules.nominal,
-    "adjective": nominal_rules.nominal,
-    "article": nominal_rules.article,
-    "preposition": nominal_rules.preposition,
-    "adverb": particle_rules.particle,
-    "interjection": particle_rules.particle,
-}
+_RULE_OF_WORD = dict.fromkeys(("noun", "pronoun", "adjective"), nominal_rules.nominal)
+_RULE_OF_WORD |= dict.fromkeys(("adverb", "interjection"), particle_rules.particle)
+_RULE_OF_WORD |= {"article": nominal_rules.article, "preposition": nominal_rules.preposition}
 # Rarest first: a sentence is filed under the first that it has.
 _CONSTRUCTIONS = (
     "indirect question", "apposition", "depth-2 nesting", "relative pronoun", "genitive absolute", "indirect statement",
@@ -43,12 +35,6 @@ class _Parse:
     syntactic_types: dict[Word, str] = field(default_factory=dict)
 
 
-@dataclass
-class _Tables:
-    verbalunits: list[VerbalExpression]
-    tokengraph: list[TokenAnalysis]
-
-
 def build_example(slug: str, nodes: list[Node], evidence: Evidence) -> Any:
     """Each cell that no rule settles is open. Raises Rejected if too little is left."""
     words, sentence = read_tree(nodes)
@@ -59,10 +45,7 @@ def build_example(slug: str, nodes: list[Node], evidence: Evidence) -> Any:
     settled = [links != [OPEN_LINK] for word, links in parse.links.items() if word.kind != "punctuation"]
     require(settled and 2 * sum(settled) >= len(settled), Reason.UNSETTLED)
     types = _semantic_types(parse)
-    units = [
-        VerbalExpression(id=_id(verb), syntactic_type=kind, semantic_type=types[verb])
-        for verb, kind in parse.syntactic_types.items()
-    ]
+    units = [VerbalExpression(_id(verb), kind, types[verb]) for verb, kind in parse.syntactic_types.items()]
     units += [VerbalExpression(id=row.id, syntactic_type=OPEN) for rows in ellipses.values() for row in rows]
     rows = []
     for word in sentence:
@@ -112,8 +95,7 @@ def _links(word: Word) -> list[Link]:
     if word.role == "AuxC":
         return [verb_rules.conjunction(word)]
     sure(word.lemma not in lexicon.RELATIVE_WORDS)
-    link = _RULE_OF_WORD[word.kind](word)
-    return [link] if link else []
+    return [_RULE_OF_WORD[word.kind](word)]
 
 
 def _inconsistent(parse: _Parse) -> list[Word]:
@@ -169,11 +151,9 @@ def _row(word: Word, links: list[Link], lemma: str) -> TokenAnalysis:
 
 def _with_units(units: list[VerbalExpression], rows: list[TokenAnalysis]) -> list[TokenAnalysis]:
     # A unit follows the first head, and of a half-open connector it is not known which head comes first.
-    half_open = ("connecting word", OPEN)
-    known = [
-        replace(row, relationship1=OPEN) if (row.relationship1, row.relationship2) == half_open else row for row in rows
-    ]
-    unit_ids = verbal_unit_ids(_Tables(units, known))
+    half_open = {row.id for row in rows if (row.relationship1, row.relationship2) == ("connecting word", OPEN)}
+    known = [replace(row, relationship1=OPEN) if row.id in half_open else row for row in rows]
+    unit_ids = verbal_unit_ids(Analysis(units, known))
     return [replace(row, verbalunitid=unit_ids[row.id]) for row in rows]
 
 

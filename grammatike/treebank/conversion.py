@@ -7,9 +7,8 @@ from pathlib import Path
 
 import dspy
 
-from grammatike.inputs import InputError
-from grammatike.spelling import letters
-
+from ..inputs import InputError
+from ..spelling import letters
 from .assembly import build_example
 from .lemmas import Evidence
 from .rejection import Reason, Rejected, require

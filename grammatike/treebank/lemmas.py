@@ -6,9 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from grammatike.scheme import OPEN
-from grammatike.spelling import letters, spelling_key
-
+from ..scheme import OPEN
+from ..spelling import letters, spelling_key
 from . import headwords, lexicon
 from .word import Word
 from .xml_files import Node
@@ -59,7 +58,7 @@ class Evidence:
             return len(forms) > 2 or not forms.isdisjoint((key, re.sub("σ$", "ι", key), re.sub("σ$", "ν", key)))
         if (word.kind, word.case, word.number) == ("noun", "nominative", "s") and len(fair) == 1:
             return word.form.endswith("’") or _sounds(word.form).endswith(_sounds(lemma)[1:])
-        return lemma in self.with_stem or len(fair) > 1 or lemma.endswith(headwords.IRREGULAR)
+        return lemma in self.with_stem or len(fair) > 1 or lemma.endswith(tuple(headwords.IRREGULAR))
 
 
 @lru_cache(maxsize=50_000)
@@ -106,8 +105,7 @@ def accepted_lemmas(word: Word, is_passive: bool, evidence: Evidence) -> list[st
         lemmas = [*lemmas, *_other_nominatives(word)]
     elif word.kind == "noun" and form == letters(word.lemma) and (word.case, word.number) == ("nominative", "s"):
         lemmas = [*lemmas, _own_accent(word.form)]  # editions differ on the accents of rare words and names
-    spellings = (spelling for lemma in lemmas for spelling in _spellings(lemma, word.form))
-    return list(dict.fromkeys(spellings))
+    return list(dict.fromkeys(spelling for lemma in lemmas for spelling in _spellings(lemma, word.form)))
 
 
 @lru_cache(maxsize=50_000)
@@ -149,12 +147,8 @@ def _own_accent(form: str) -> str:
 
 def _with_middle(verb: Word, lemmas: list[str]) -> list[str]:
     """The treebank files many deponents under an active form."""
-    middles = [
-        lemma.removesuffix(active) + middle
-        for lemma in lemmas
-        for active, middle in headwords.MIDDLE_ENDINGS
-        if lemma.endswith(active)
-    ]
+    endings = headwords.MIDDLE_ENDINGS
+    middles = [it.removesuffix(active) + middle for it in lemmas for active, middle in endings if it.endswith(active)]
     return middles + lemmas if verb.lemma in lexicon.DEPONENTS else lemmas + middles
 
 

@@ -7,7 +7,7 @@ from .rejection import sure
 from .word import NOTHING, Link, Word
 
 
-def particle(word: Word) -> Link | None:
+def particle(word: Word) -> Link:
     sure(word.lemma not in lexicon.UNPLACED_PARTICLES | lexicon.CONJUNCTIONS)
     sure(not (word.lemma in _RULE_OF_PARTICLE and word.children))
     return _RULE_OF_PARTICLE.get(word.lemma, adverb)(word)
@@ -85,13 +85,7 @@ def _address(word: Word) -> Link:
     return Link("exclamation", word.governor)
 
 
-_RULE_OF_PARTICLE: dict[str, Callable[[Word], Link | None]] = {
+_RULE_OF_PARTICLE: dict[str, Callable[[Word], Link]] = {
     **dict.fromkeys(lexicon.SENTENCE_CONNECTORS, _sentence_connector),
-    "καί": _kai,
-    "οὐ": _negative,
-    "μή": _negative,
-    "οὐδέ": _focus,
-    "μηδέ": _focus,
-    "ἄν": _modal,
-    "ὦ": _address,
-}
+    "καί": _kai, "οὐ": _negative, "μή": _negative, "οὐδέ": _focus, "μηδέ": _focus, "ἄν": _modal, "ὦ": _address,
+}  # fmt: skip

@@ -2,8 +2,7 @@
 
 import re
 
-from grammatike.spelling import letters
-
+from ..spelling import letters
 from . import lexicon
 from .rejection import Doubt, sure
 from .verb_rules import opening_word

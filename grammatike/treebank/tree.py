@@ -4,10 +4,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from grammatike.data.gold_file import MAX_TOKENS
-from grammatike.spelling import ELISION_MARKS, letters
-from grammatike.tokenizer import tokenize
-
+from ..data.gold_file import MAX_TOKENS
+from ..spelling import ELISION_MARKS, letters
+from ..tokenizer import tokenize
 from . import lexicon
 from .lemmas import clean_lemma
 from .rejection import Reason, require

@@ -1,11 +1,10 @@
 """A word of a tree, and what the rules ask about it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from grammatike.scheme import OPEN
-
+from ..scheme import OPEN
 from . import lexicon
 
 PARTS_OF_SPEECH = {
@@ -90,12 +89,12 @@ class Word:
     @property
     def before(self) -> "Word":
         """The word before, passing over postpositives."""
-        return _first_content_word(self.sentence[index] for index in range(self.position - 1, -1, -1))
+        return next((word for word in reversed(self.sentence[: self.position]) if word.is_content), NOTHING)
 
     @property
     def after(self) -> "Word":
         """The word after, passing over postpositives."""
-        return _first_content_word(self.sentence[index] for index in range(self.position + 1, len(self.sentence)))
+        return next((word for word in self.sentence[self.position + 1 :] if word.is_content), NOTHING)
 
     @property
     def next_token(self) -> "Word":
@@ -105,14 +104,8 @@ class Word:
     def follows_first_word(self) -> bool:
         """Where a postpositive stands, which may also be after a preposition or article and one word more."""
         earlier = [word for word in self.sentence[: self.position] if word.is_content]
-        light = [
-            word for word in earlier if word.kind in ("preposition", "article") or word.lemma in lexicon.PROCLITICS
-        ]
-        return (
-            bool(earlier)
-            and len(earlier) <= len(light) + 1
-            and "," not in (word.form for word in self.sentence[: self.position])
-        )
+        light = sum(word.kind in ("preposition", "article") or word.lemma in lexicon.PROCLITICS for word in earlier)
+        return 0 < len(earlier) <= light + 1 and all(word.form != "," for word in self.sentence[: self.position])
 
     @property
     def phrase(self) -> list["Word"]:
@@ -154,7 +147,3 @@ class Link(NamedTuple):
 
 NOTHING = Word("", "", "", "", [])
 OPEN_LINK = Link(OPEN, NOTHING)
-
-
-def _first_content_word(words: Iterable[Word]) -> Word:
-    return next((word for word in words if word.is_content), NOTHING)

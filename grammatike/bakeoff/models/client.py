@@ -1,32 +1,22 @@
 """Asking a model patiently: retries, and fewer requests at once while it is rate-limited."""
 
+import json
 import random
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
 from typing import TypeVar
 
-from grammatike.bakeoff.roster import TEACHER, Candidate
-
-from .failures import (
-    ColdStart,
-    GaveUp,
-    Hiccup,
-    ModelFault,
-    NotAsked,
-    Overflow,
-    Refusal,
-    StageFailed,
-    TooLong,
-    Unreachable,
-    Withheld,
-)
-from .prices import listed_price
+from ..roster import TEACHER, Candidate
+from .failures import ColdStart, GaveUp, Hiccup, ModelFault, NotAsked, Refusal, StageFailed, Unreachable, Withheld
 from .providers.limits import SHORTEST_ANSWER_TOKENS
 from .route import Price, Question, Reply, Route, Serving, Settings
-from .secrets import redact_reply
+from .secrets import redact
 from .transcript import Transcript
 
 T = TypeVar("T")
@@ -35,6 +25,7 @@ FIRST_WAIT, LONGEST_WAIT = 0.5, 30.0
 EXTRA_RATE_LIMIT_RETRIES = 2  # with the default of five, enough to outlast a limit by the minute
 COLD_START_RETRIES = 25  # about ten minutes
 ANSWERS_KEEP = 7 * 24 * 3600  # seconds; after that, a hosted model may have changed
+_PRICES = "litellm/model_prices_and_context_window_backup.json"  # importing LiteLLM would take five seconds and 200 MB
 _SPARE_ROWS = 20  # a table has a row for each line of the token list, and some for implied words
 
 
@@ -90,29 +81,21 @@ class Client:
 
     def __init__(self, candidate: Candidate, route: Route, address: str, concurrency: int, retries: int) -> None:
         self.candidate, self.route, self.address, self.concurrency = candidate, route, address, concurrency
-        self._retries, self._is_teacher = retries, candidate.provider == TEACHER
-        self._throttle = Throttle(concurrency)
-        self._preparing = threading.Lock()
-        self._answers = 0
-        self._lasting_failure: str | None = None
+        self._retries, self._is_teacher, self._answers = retries, candidate.provider == TEACHER, 0
+        self._throttle, self._preparing = Throttle(concurrency), threading.Lock()
+        self.lasting_failure: str | None = None
 
     def prepare(self, prompt_tokens: int) -> None:
         """Make the free checks once. A model that has failed for good fails again at once."""
         with self._preparing:
-            if self._lasting_failure:
-                raise StageFailed(self._lasting_failure)
+            if self.lasting_failure:
+                raise StageFailed(self.lasting_failure)
             if not hasattr(self, "settings"):
                 self.settings = self._persist(self.route.prepare, threading.Event(), Watcher())
         if not self.can_hold(prompt_tokens):
-            raise self._failure(
-                f"the model's context of {self.route.context} tokens is too small for a prompt of about "
-                f"{prompt_tokens} and its answer. Use a model or a provider with a longer context.",
-                lasting=False,
-            )
-
-    @property
-    def has_failed_for_good(self) -> bool:
-        return self._lasting_failure is not None
+            problem = f"the model's context of {self.route.context} tokens is too small for a prompt of about"
+            remedy = "Use a model or a provider with a longer context."
+            raise self._own(Refusal(f"{problem} {prompt_tokens} and its answer. {remedy}", lasting=False))
 
     def can_hold(self, prompt_tokens: int) -> bool:
         return not self.route.context or prompt_tokens + SHORTEST_ANSWER_TOKENS <= self.route.context
@@ -123,16 +106,13 @@ class Client:
     def price(self, provider: str | None = None) -> Price | None:
         if given := self.candidate.price:
             return Price(input=given[0], output=given[1], source="the roster")
-        return self.route.price(provider) or (listed_price(self.candidate.model) if self._is_teacher else None)
+        return self.route.price(provider) or (_listed_price(self.candidate.model) if self._is_teacher else None)
 
     def serving_of(self, replies: Sequence[Reply]) -> Serving:
         provider = ", ".join(sorted({reply.served_by for reply in replies if reply.served_by})) or None
-        return Serving(
-            provider=provider,
-            model=", ".join(sorted({reply.served_as for reply in replies if reply.served_as})) or None,
-            output_cap=min(filter(None, (reply.output_cap for reply in replies)), default=None),
-            price=self.price(provider),
-        )
+        model = ", ".join(sorted({reply.served_as for reply in replies if reply.served_as})) or None
+        cap = min(filter(None, (reply.output_cap for reply in replies)), default=None)
+        return Serving(provider=provider, model=model, output_cap=cap, price=self.price(provider))
 
     def ask(self, question: Question, stop: threading.Event, watcher: Watcher) -> Reply:
         def attempt() -> Reply:
@@ -143,7 +123,8 @@ class Client:
                 start = time.monotonic()
                 reply = self._ask_once(question, transcript)
             self._answers += 1
-            text, thinking = (redact_reply(_encodable(part)) for part in (transcript.text, transcript.thinking))
+            # A reply is scored, so only a secret too long to be a word of the scheme is taken out of it.
+            text, thinking = (redact(_encodable(part), shortest=16) for part in (transcript.text, transcript.thinking))
             return replace(reply, text=text, thinking=thinking, seconds=time.monotonic() - start)
 
         return self._persist(attempt, stop, watcher)
@@ -169,11 +150,10 @@ class Client:
             try:
                 return attempt()
             except Refusal as refusal:
-                kind = TooLong if isinstance(refusal, Overflow) else StageFailed
-                raise self._failure(str(refusal), refusal.lasting, kind) from None
+                raise self._own(refusal) from None
             except Hiccup as hiccup:
                 if isinstance(hiccup, Unreachable) and not self._answers:
-                    raise self._failure(str(hiccup), lasting=True) from None
+                    raise self._own(Refusal(str(hiccup))) from None
                 if hiccup.rate_limited and self._answers > answers_seen:
                     failures, answers_seen = 0, self._answers  # others are getting through, so our turn will come
                 backoff = FIRST_WAIT * 2**failures * random.uniform(1, 1.25)
@@ -184,13 +164,26 @@ class Client:
                     watcher.waiting("waiting for the model to start")
                 if failures > retries or stop.wait(min(max(backoff, hiccup.retry_after or 0), LONGEST_WAIT)):
                     message = f"no answer in {failures} attempts: {str(hiccup).rstrip('.')}. Run it again to resume."
-                    raise self._failure(message, isinstance(hiccup, Unreachable), GaveUp) from None
+                    raise self._own(GaveUp(message, lasting=isinstance(hiccup, Unreachable))) from None
 
-    def _failure(self, message: str, lasting: bool, kind: type[StageFailed] = StageFailed) -> StageFailed:
-        message = _encodable(f"teacher: {message}" if self._is_teacher else message)
-        if lasting:
-            self._lasting_failure = message
-        return kind(message)
+    def _own(self, refusal: Refusal) -> Refusal:
+        """Say so if it is the teacher's, and remember it if it is for good."""
+        refusal.args = (_encodable(f"teacher: {refusal}" if self._is_teacher else str(refusal)),)
+        if refusal.lasting:
+            self.lasting_failure = str(refusal)
+        return refusal
+
+
+@cache
+def _listed_price(model: str) -> Price | None:
+    """Under its whole name or any shorter one, since a proxy puts prefixes before it and spaces into it."""
+    path, parts = Path(str(distribution("litellm").locate_file(_PRICES))), model.split("/")
+    table = json.loads(path.read_bytes()) if path.is_file() else {}
+    for name in ("/".join(parts[start:]) for start in range(len(parts))):
+        entry = table.get(name) or table.get(name.lower().replace(" ", "-")) or {}
+        if (read := entry.get("input_cost_per_token")) and (written := entry.get("output_cost_per_token")):
+            return Price(input=round(read * 1e6, 6), output=round(written * 1e6, 6), source="LiteLLM's table")
+    return None
 
 
 def _encodable(text: str) -> str:

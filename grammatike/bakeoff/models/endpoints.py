@@ -9,14 +9,16 @@ from urllib.parse import urlsplit
 
 from dotenv import load_dotenv
 
-from grammatike.bakeoff.roster import PREFIXES, Candidate
-from grammatike.inputs import InputError, read_text
+from grammatike import InputError
+from grammatike.inputs import read_text
 
-from .secrets import remember, remember_the_environment, without_login
+from ..roster import PREFIXES, Candidate
+from .secrets import remember_secret, without_login
 
 ROUTER = "https://router.huggingface.co/v1"
 LOCAL_OLLAMA = "http://localhost:11434"
 _HUGGING_FACE_HOSTS = (".huggingface.co", ".huggingface.cloud")
+_NAMES_A_SECRET = re.compile(r"(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)$")
 _PROVIDERS_WITH_A_KEY = ("anthropic", "openai", "gemini", "groq", "openrouter", "deepseek", "xai", "mistral")
 
 
@@ -29,7 +31,7 @@ class Endpoint:
     bill_to: str | None = None
 
     def __post_init__(self) -> None:
-        remember(self.key, self.url)
+        remember_secret(self.key, self.url)
         for value, setting in (self.key, self.key_setting), (self.bill_to, "HF_BILL_TO"):
             if value and not re.fullmatch(r"[!-~]+", value):
                 raise InputError(f"{setting} holds a space or a character that cannot be sent. Paste it again.")
@@ -38,15 +40,6 @@ class Endpoint:
     def address(self) -> str:
         """The URL without any password, fit to be shown and stored."""
         return without_login(self.url or "the provider's own address")
-
-    @property
-    def is_hugging_face(self) -> bool:
-        return _is_hugging_face(self.url or "")
-
-    @property
-    def headers(self) -> dict[str, str]:
-        headers = {"Authorization": self.key and f"Bearer {self.key}", "X-HF-Bill-To": self.bill_to}
-        return {name: value for name, value in headers.items() if value}
 
 
 def load_environment(script_folder: Path) -> None:
@@ -58,7 +51,8 @@ def load_environment(script_folder: Path) -> None:
                 raise InputError(f"{path} is not plain text. Save it again as UTF-8.")
             load_dotenv(stream=io.StringIO(text))
             break
-    remember_the_environment()
+    for name, value in os.environ.items():  # DSPy, LiteLLM and httpx take keys and proxies from there by themselves
+        remember_secret(value.strip() if _NAMES_A_SECRET.search(name.upper()) else None, value)
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or DSPy and LiteLLM fetch a price list
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or LiteLLM loads a .env of its own choosing
 
@@ -84,11 +78,10 @@ def _chat_url(url: str, setting: str) -> str:
 
 
 def ollama_endpoint(flag: str | None) -> Endpoint:
-    if flag:
-        return _ollama_at(flag, "--ollama-api-base")
-    if (host := _setting("OLLAMA_HOST")) and not _setting("OLLAMA_API_BASE"):
+    url = flag or _setting("OLLAMA_API_BASE")
+    if not url and (host := _setting("OLLAMA_HOST")):
         return _ollama_at(_url_of_ollama_host(host.strip("'\"")), "OLLAMA_HOST")
-    return _ollama_at(_setting("OLLAMA_API_BASE") or LOCAL_OLLAMA, "OLLAMA_API_BASE")
+    return _ollama_at(url or LOCAL_OLLAMA, "--ollama-api-base" if flag else "OLLAMA_API_BASE")
 
 
 def _url_of_ollama_host(host: str) -> str:
@@ -114,31 +107,25 @@ def hosted_endpoint(candidate: Candidate, needs_key: bool = True) -> Endpoint:
         raise InputError(f"{url_setting} is not set. Put the address of this candidate's endpoint in .env.")
     url = _chat_url(_setting(url_setting) or ROUTER, url_setting)
     shared_url = _setting("HUGGINGFACE_API_BASE")
-    shares_the_key = url == _chat_url(shared_url, "HUGGINGFACE_API_BASE") if shared_url else _is_hugging_face(url)
+    shares_the_key = url == _chat_url(shared_url, "HUGGINGFACE_API_BASE") if shared_url else is_hugging_face(url)
     if not candidate.api_key_env and not shares_the_key:
         return Endpoint(url, url_setting, None, "an api_key_env for this entry of CANDIDATES")
     key, bill_to = _setting(key_setting), _setting("HF_BILL_TO") if shares_the_key else None
-    if not key and not candidate.api_key_env and _is_hugging_face(url):
-        key, key_setting = _hub_token(key_setting)
+    if not key and not candidate.api_key_env and is_hugging_face(url):
+        from huggingface_hub import get_token  # it reads HF_HOME as it is imported, which must be after .env
+
+        if key := get_token():
+            key_setting = "HF_TOKEN" if _setting("HF_TOKEN") else "the login saved by `hf auth login`"
     if not key and needs_key:
         remedy = "a token with Inference Providers access in .env, or run `hf auth login`"
-        if not _is_hugging_face(url):
+        if not is_hugging_face(url):
             remedy = "the server's key (or any word) in .env; HF_TOKEN and a saved login go only to Hugging Face"
         raise InputError(f"{key_setting} is not set. Put {remedy}.")
     return Endpoint(url, url_setting, key, key_setting, bill_to)
 
 
-def _hub_token(missing: str) -> tuple[str | None, str]:
-    """What Hugging Face's own tools would use, and what to call it."""
-    from huggingface_hub import get_token  # it reads HF_HOME as it is imported, which must be after .env
-
-    if token := get_token():
-        return token, "HF_TOKEN" if _setting("HF_TOKEN") else "the login saved by `hf auth login`"
-    return None, missing
-
-
-def _is_hugging_face(url: str) -> bool:
-    return url.startswith("https://") and (urlsplit(url).hostname or "").endswith(_HUGGING_FACE_HOSTS)
+def is_hugging_face(url: str | None) -> bool:
+    return (url or "").startswith("https://") and str(urlsplit(url).hostname).endswith(_HUGGING_FACE_HOSTS)
 
 
 def teacher_settings(ollama_flag: str | None) -> tuple[str, Endpoint]:
@@ -146,10 +133,8 @@ def teacher_settings(ollama_flag: str | None) -> tuple[str, Endpoint]:
     main_model, main_url = _setting("MODEL") or "", _setting("API_BASE")
     model = _setting("REFLECTION_MODEL") or main_model
     if not model:
-        raise InputError(
-            "No teacher is set, and gepa, bootstrap and --score-teacher need one. Put MODEL and API_KEY "
-            "(and API_BASE, behind a proxy) in .env, or run with --stages baseline."
-        )
+        remedy = "Put MODEL and API_KEY (and API_BASE, behind a proxy) in .env, or run with --stages baseline."
+        raise InputError(f"No teacher is set, and gepa, bootstrap and --score-teacher need one. {remedy}")
     own_url = _setting("REFLECTION_API_BASE")
     url_setting = "REFLECTION_API_BASE" if own_url else "API_BASE"
     is_ollama, main_is_ollama = model.startswith(PREFIXES["ollama"]), main_model.startswith(PREFIXES["ollama"])

@@ -2,17 +2,17 @@
 
 import threading
 from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 import dspy
 from dspy import lm15
 
-from grammatike.bakeoff.digest import digest
-
+from ..digest import digest
 from .client import Client, Watcher
-from .failures import NotAsked, StageFailed, TooLong
+from .failures import NotAsked, Overflow, StageFailed
 from .journal import Journal
-from .route import Fault, Messages, Question, Reply, Serving, Usage
+from .route import Messages, Question, Reply, Serving, Usage, mean_tokens
 from .secrets import redact
 
 
@@ -25,21 +25,17 @@ class _LM(dspy.BaseLM):
 
 
 class Engine:
-    def __init__(self, client: Client, journal: Journal) -> None:
+    def __init__(self, client: Client, journal: Journal, is_optimizing: bool = False, presses_on: bool = False) -> None:
         self.client, self.journal = client, journal
         self.lm = _LM(client.candidate.model, engine=self, cache=False, num_retries=0)
-        self.watcher = Watcher()
+        self.watcher, self.stopped, self.this_thread = Watcher(), threading.Event(), threading.local()
         self.failure: StageFailed | None = None
-        self.stopped = threading.Event()
-        self.this_thread = threading.local()
-        # While an optimizer tries prompts, one that is too long is that prompt's failure and not the stage's.
-        self.is_optimizing = False
-        self.presses_on = False  # past a failure that may be one request's own
-        self._failures_in_a_row = 0
+        self.is_optimizing = is_optimizing  # a prompt that is too long then fails alone, and not the stage
+        self.presses_on = presses_on  # past a failure that may be one request's own
         self.too_long: list[Messages] = []  # each such prompt, without its sentence
+        self.requests: dict[str, Future[tuple[Reply, bool]]] = {}  # by key: the reply, and whether it was reused
         self._first_prompt: Messages | None = None
-        self._requests: dict[str, Future[tuple[Reply, bool]]] = {}
-        self._lock = threading.Lock()
+        self._failures_in_a_row, self._lock = 0, threading.Lock()
 
     @property
     def last_reply(self) -> Reply:
@@ -56,7 +52,7 @@ class Engine:
         key = digest([self.client.settings.model_dump(), question.messages, *own_choices])
         fresh: Future[tuple[Reply, bool]] = Future()
         with self._lock:
-            request = self._requests.setdefault(key, fresh)
+            request = self.requests.setdefault(key, fresh)
             if self._first_prompt is None:
                 self._first_prompt = question.messages[:-1]
         if request is fresh:
@@ -73,12 +69,10 @@ class Engine:
         return self.last_reply
 
     def _answer(self, key: str, question: Question) -> tuple[Reply, bool]:
-        def request() -> Reply:
-            return self.client.ask(question, self.stopped, self.watcher)
-
+        request = partial(self.client.ask, question, self.stopped, self.watcher)
         try:
             return self.journal.answer(key, request, self.client.still_trusts)
-        except TooLong:
+        except Overflow:
             if not self.is_optimizing or question.messages[:-1] == self._first_prompt:
                 raise
             self.too_long.append(question.messages[:-1])
@@ -87,7 +81,7 @@ class Engine:
     def _stop(self, failure: StageFailed) -> StageFailed:
         with self._lock:
             self._failures_in_a_row += 1
-            is_outage = self.client.has_failed_for_good or self._failures_in_a_row > 4 + self.client.concurrency
+            is_outage = self.client.lasting_failure or self._failures_in_a_row > 4 + self.client.concurrency
             if self.presses_on and not is_outage:
                 return failure
             self.failure = self.failure or failure
@@ -97,35 +91,27 @@ class Engine:
     def close(self) -> None:
         """Send nothing more, but wait for the answers on their way: they are paid for."""
         self.stopped.set()
-        for request in list(self._requests.values()):
+        for request in list(self.requests.values()):
             request.exception()
         del self.lm  # it refers back to the engine, which would keep every reply in memory after the stage
 
-    def forget(self, last: int) -> None:
-        """Have the next run ask the latest requests afresh."""
-        self.journal.forget(list(self._requests)[-last:])
-
-    def forget_last_reply(self) -> None:
-        self.journal.forget([self.this_thread.key])
-
-    def _answers(self) -> list[tuple[Reply, bool]]:
-        answers = [request.result() for request in list(self._requests.values()) if not request.exception()]
+    def answers(self) -> list[tuple[Reply, bool]]:
+        answers = [request.result() for request in list(self.requests.values()) if not request.exception()]
         return [(reply, reused) for reply, reused in answers if reply.fault != "too long"]
 
     def serving(self) -> Serving:
-        return self.client.serving_of([reply for reply, _ in self._answers()])
+        return self.client.serving_of([reply for reply, _ in self.answers()])
 
     def usage(self, count_reused: bool = True) -> Usage:
-        answers = self._answers()
-        replies = [reply for reply, reused in answers if count_reused or not reused]
-        return Usage.of(replies, sum(reused for _, reused in answers), self.serving().price)
-
-    def faults(self, kind: Fault) -> int:
-        return sum(reply.fault == kind for reply, _ in self._answers())
-
-    @property
-    def asked(self) -> int:
-        return len(self._requests)
+        replies = [reply for reply, reused in self.answers() if count_reused or not reused]
+        usage = Usage(calls=len(replies), reused=sum(reused for _, reused in self.answers()))
+        for name in "prompt_tokens", "output_tokens", "cost":
+            values = [getattr(reply, name) for reply in replies]
+            if values and None not in values:  # a partial sum would pass for the whole
+                setattr(usage, name, sum(values))
+        if (price := self.serving().price) and (counts := mean_tokens(replies)):
+            usage.estimated_cost = len(replies) * price.of(*counts)
+        return usage
 
 
 def messages_of(request: Any) -> Messages:

@@ -15,8 +15,7 @@ class Hiccup(Exception):
 
     def __init__(self, message: str, rate_limited: bool = False, retry_after: float | None = None) -> None:
         super().__init__(message)
-        self.rate_limited = rate_limited
-        self.retry_after = retry_after
+        self.rate_limited, self.retry_after = rate_limited, retry_after
 
 
 class Unreachable(Hiccup):
@@ -27,13 +26,24 @@ class ColdStart(Hiccup):
     """The model is being loaded, which can take minutes."""
 
 
-class Refusal(Exception):
+class StageFailed(BaseException):
+    """The stage can have no true score. Not an Exception, because DSPy's optimizers score those 0 and carry on."""
+
+
+class NotAsked(StageFailed):
+    """Another request's failure has already stopped the stage. The engine gives this one its words."""
+
+
+class Refusal(StageFailed):
     """A failure that asking again will not fix. If `lasting`, no other prompt would fare better."""
 
     def __init__(self, message: str, lasting: bool = True, said: str = "") -> None:
         super().__init__(message)
-        self.lasting = lasting
-        self.said = said  # the server's words, if it was the request that it objected to
+        self.lasting, self.said = lasting, said  # the server's words, if it was the request that it objected to
+
+
+class GaveUp(Refusal):
+    """One request failed at every attempt, which is news about its own sentence."""
 
 
 class Withheld(Refusal):
@@ -48,23 +58,4 @@ class Overflow(Refusal):
 
 
 class OutOfMemory(Refusal):
-    pass
-
-
-class StageFailed(BaseException):
-    """The stage can have no true score.
-
-    Not an Exception, because DSPy's optimizers catch those, score them 0 and carry on.
-    """
-
-
-class GaveUp(StageFailed):
-    """One request failed at every attempt. Unlike a refusal, that is news about its own sentence."""
-
-
-class TooLong(StageFailed):
-    """The model cannot hold this prompt, though it might another."""
-
-
-class NotAsked(StageFailed):
-    """Another request's failure has already stopped the stage. The engine gives this one its words."""
+    """The server has no room for the model, or for a context as long as this."""

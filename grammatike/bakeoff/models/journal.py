@@ -4,9 +4,10 @@ import json
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from filelock import FileLock
 
@@ -15,26 +16,15 @@ from .route import Reply
 Trust = Callable[[Reply, float], bool]  # takes a kept reply and its age in seconds
 
 
-def _always(reply: Reply, age: float) -> bool:
-    return True
-
-
-class _Kept(NamedTuple):
-    reply: Reply
-    elapsed: float  # since its stage began
-    received: float
-
-
 class Journal:
     """An append-only file of replies by request key. A line torn by a kill is skipped."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, is_lasting: bool = False) -> None:
+        """Lasting answers never expire: they are results, checked against the gold whenever they are used."""
+        self.path, self._is_lasting, self._writing = path, is_lasting, threading.Lock()
         self.finished_by: str | None = None
-        self._entries: dict[str, _Kept] = {}
-        self._writing = threading.Lock()
-        self._started = time.monotonic()
-        self._earlier_seconds = 0.0
+        self._entries: dict[str, tuple[Reply, float, float]] = {}  # with the stage's time and the clock's
+        self._started, self._earlier_seconds = time.monotonic(), 0.0
         self._load()
 
     @property
@@ -42,12 +32,13 @@ class Journal:
         """Seconds since opening, plus what earlier runs spent on the answers that were reused."""
         return self._earlier_seconds + time.monotonic() - self._started
 
-    def answer(self, key: str, request: Callable[[], Reply], trusts: Trust = _always) -> tuple[Reply, bool]:
+    def answer(self, key: str, request: Callable[[], Reply], trusts: Trust | None = None) -> tuple[Reply, bool]:
         """The reply, and whether it was kept from before."""
-        kept = self._entries.get(key)
-        if kept and trusts(kept.reply, time.time() - kept.received):
-            self._earlier_seconds = max(self._earlier_seconds, kept.elapsed)
-            return kept.reply, True
+        if key in self._entries:
+            reply, elapsed, received = self._entries[key]
+            if not trusts or trusts(reply, 0 if self._is_lasting else time.time() - received):
+                self._earlier_seconds = max(self._earlier_seconds, elapsed)
+                return reply, True
         reply = request()
         self._append({"key": key, "at": self.elapsed, "time": time.time(), "reply": asdict(reply)})
         return reply, False
@@ -63,33 +54,20 @@ class Journal:
             file.write(b"\n" + json.dumps(entry, ensure_ascii=False).encode())  # the newline ends any torn line
 
     def _load(self) -> None:
-        try:
-            lines = self.path.read_bytes().split(b"\n")
-        except FileNotFoundError:
-            return
-        for line in lines:
-            try:
+        for line in self.path.read_bytes().split(b"\n") if self.path.exists() else ():
+            with suppress(ValueError, TypeError, KeyError, AttributeError):
                 entry = json.loads(line)
                 if "key" in entry:
-                    self._entries[entry["key"]] = _Kept(Reply(**entry["reply"]), entry["at"], entry.get("time", 0))
+                    self._entries[entry["key"]] = Reply(**entry["reply"]), entry["at"], entry.get("time", 0)
                 for key in entry.get("forget", ()):
                     self._entries.pop(key, None)
                 self.finished_by = entry.get("finished_by", self.finished_by)
-            except (ValueError, TypeError, KeyError, AttributeError):
-                continue
-
-
-class LastingJournal(Journal):
-    """Its answers never expire: they are results or lessons, checked against the gold whenever they are used."""
-
-    def answer(self, key: str, request: Callable[[], Reply], trusts: Trust = _always) -> tuple[Reply, bool]:
-        return super().answer(key, request, lambda reply, _: trusts(reply, 0))
 
 
 class SharedJournal(Journal):
     """A lasting journal that several candidates and invocations fill together, requesting each answer once."""
 
-    def answer(self, key: str, request: Callable[[], Reply], trusts: Trust = _always) -> tuple[Reply, bool]:
+    def answer(self, key: str, request: Callable[[], Reply], trusts: Trust | None = None) -> tuple[Reply, bool]:
         if key in self._entries:
             return super().answer(key, request)
         with FileLock(f"{self.path}.lock"):

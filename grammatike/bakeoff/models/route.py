@@ -9,7 +9,6 @@ from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
 from .transcript import Transcript
 
 Messages = list[dict[str, str]]
-Fault = Literal["loop", "garbled", "refused", "too long"]
 
 SEED = 1
 THINKING_TOKENS = 16_384
@@ -35,7 +34,7 @@ class Reply:
     output_tokens: int | None = None
     cost: float | None = None  # as the provider reported it
     seconds: float = 0.0
-    fault: Fault | None = None
+    fault: Literal["loop", "garbled", "refused", "too long"] | None = None
     served_by: str | None = None  # the provider behind a router
     served_as: str | None = None  # the server's own name for the model
     output_cap: int | None = None  # where the server allows less than our limit
@@ -55,7 +54,7 @@ class Price(BaseModel, frozen=True):
 
     input: float
     output: float
-    source: str
+    source: str = ""
 
     def of(self, prompt_tokens: float, output_tokens: float) -> float:
         return (prompt_tokens * self.input + output_tokens * self.output) / 1e6
@@ -68,18 +67,6 @@ class Usage(BaseModel):
     output_tokens: int | None = None
     cost: float | None = None
     estimated_cost: float | None = None
-
-    @classmethod
-    def of(cls, replies: Sequence[Reply], reused: int, price: Price | None) -> "Usage":
-        def total(name: str) -> Any:
-            values = [getattr(reply, name) for reply in replies]
-            return sum(values) if values and None not in values else None  # a partial sum would pass for the whole
-
-        totals = {name: total(name) for name in ("prompt_tokens", "output_tokens", "cost")}
-        usage = cls(calls=len(replies), reused=reused, **totals)
-        if price and (counts := mean_tokens(replies)):
-            usage.estimated_cost = len(replies) * price.of(*counts)
-        return usage
 
 
 class Serving(BaseModel):
@@ -120,11 +107,12 @@ class Settings(BaseModel):
 
 
 @dataclass(frozen=True)
-class Sampling:
+class RouteOptions:
     temperature: float | None  # None: the provider's default, and no seed
     answer_tokens: int  # ample for a correct answer
     thinks: bool | None = None
     max_tokens: int | None = None  # the user's own limit
+    timeout: float | None = None
 
     def settings(self, model: str, may_think: bool) -> Settings:
         limit = self.max_tokens or self.answer_tokens + (THINKING_TOKENS if may_think else 0)

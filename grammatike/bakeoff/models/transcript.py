@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 
 from .failures import ModelFault
 
@@ -52,14 +51,11 @@ class Transcript:
 
 def _ends_in_repeats(text: str, is_enough: Callable[[str, int], bool]) -> bool:
     """Each earlier place of the last few characters suggests a passage. The shortest that repeats decides."""
-    probe, start = text[-_PROBE:], len(text) - _PROBE
-    with suppress(ValueError):
-        while True:
-            start = text.rindex(probe, max(0, len(text) - _PROBE - LONGEST_PASSAGE), max(0, start + _PROBE - 1))
-            passage, end = text[start + _PROBE :], len(text)
-            while text.endswith(passage, 0, end):
-                end -= len(passage)
-            length = len(text) - end
-            if length >= FEWEST_REPEATS * len(passage):
-                return is_enough(passage, length)
+    probe, start, earliest = text[-_PROBE:], len(text) - _PROBE, max(0, len(text) - _PROBE - LONGEST_PASSAGE)
+    while (start := text.rfind(probe, earliest, max(0, start + _PROBE - 1))) >= 0:
+        passage, end = text[start + _PROBE :], len(text)
+        while text.endswith(passage, 0, end):
+            end -= len(passage)
+        if len(text) - end >= FEWEST_REPEATS * len(passage):
+            return is_enough(passage, len(text) - end)
     return False

@@ -1,18 +1,16 @@
 """What sentences of another length would cost, estimated from a record's tokens, times and prices."""
 
-from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
-from grammatike.bakeoff.models.route import Price, mean_tokens
-
+from ..models import Price, mean_tokens
 from .records import ExampleResult, RunRecord
 
 REAL_SENTENCE_WORDS = 19  # the mean of Gorman's Attic prose, without punctuation
 _PROMPT_TOKENS_A_WORD = 16  # each word stands in the passage and in the list of tokens
 
 
-@dataclass(frozen=True)
-class Cost:
+class Cost(NamedTuple):
     """Of one request. None is unknown."""
 
     dollars: float | None = None

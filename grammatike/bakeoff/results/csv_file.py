@@ -6,16 +6,16 @@ import io
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
-from grammatike.bakeoff.roster import STAGES
-from grammatike.inputs import InputError, decoded, read_bytes
+from grammatike import InputError
+from grammatike.inputs import decoded, read_bytes
 
-from .formulas import Moves
+from ..roster import STAGES
 from .records import Key
-from .spreadsheet import as_text, encode_csv, number, shows_decimal_comma, unguarded, with_point
+from .spreadsheet import Moves, as_text, encode_csv, number, shows_decimal_comma, unguarded, with_point
 
 COLUMNS = (
     "label", "provider", "model", "family", "tier", "stage", "n", "mean", "min", "max",
@@ -102,46 +102,31 @@ class ResultsTable:
         return True
 
     def to_bytes(self, roster: Sequence[str]) -> bytes:
-        place = {label: index for index, label in enumerate(roster)}
-
-        def order(row: ResultRow) -> tuple[int, str, int, str]:
-            label, provider, stage = row.key
-            if not row.is_result:  # the user's own row: last, in the order it had
-                return len(place) + 1, "", 0, ""
-            return (
-                place.get(label, len(place)),
-                label,
-                STAGES.index(stage) if stage in STAGES else len(STAGES),
-                provider,
-            )
-
-        header, rows = [*COLUMNS, *self.own_columns], sorted(self.rows, key=order)
-        lines = [
-            *self.titles,
-            header,
-            *([*(row.cells.get(name, "") for name in COLUMNS), *row.own_cells] for row in rows),
-        ]
-        moves, text = self._moves(rows), io.StringIO()
-        csv.writer(text).writerows([*map(moves.follow, line), *[""] * (len(header) - len(line))] for line in lines)
-        return encode_csv(text.getvalue(), self.had_byte_order_mark)
-
-    def _moves(self, rows: list[ResultRow]) -> Moves:
-        top = len(self.titles) + 1
+        rows = sorted(filter(lambda row: row.is_result, self.rows), key=lambda row: _order(row.key, roster))
+        rows += [row for row in self.rows if not row.is_result]  # the user's own
+        top, header = len(self.titles) + 1, [*COLUMNS, *self.own_columns]
         placed = list(enumerate(rows, start=top + 1))
-        return Moves(
+        moves = Moves(
             rows={line: line for line in range(1, top + 1)} | {row.line: at for at, row in placed if row.line},
             columns=self.places,
             fixed_rows=top - 1,
             results_before=[row.line for row in rows if row.line and row.is_result],
             results_after=[at for at, row in placed if row.is_result],
         )
+        body, text = [[*(row.cells.get(name, "") for name in COLUMNS), *row.own_cells] for row in rows], io.StringIO()
+        for line in *self.titles, header, *body:
+            csv.writer(text).writerow([*map(moves.follow, line), *[""] * (len(header) - len(line))])
+        return encode_csv(text.getvalue(), self.had_byte_order_mark)
+
+
+def _order(key: Key, roster: Sequence[str]) -> tuple[int, str, int, str]:
+    """Labels and stages that we do not know come last."""
+    return [*roster, key.label].index(key.label), key.label, [*STAGES, key.stage].index(key.stage), key.provider
 
 
 def require_writable(path: Path) -> None:
     if path.suffix.lower() in _NOT_CSV:
-        raise InputError(
-            f"The results are CSV text, which {path.suffix} is not. Give --out {path.with_suffix('.csv')}."
-        )
+        raise InputError(f"The results are CSV text, not {path.suffix}. Give --out {path.with_suffix('.csv')}.")
     if path.is_file() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
         raise InputError(f"{path} is read-only. Make it writable, or choose another --out.")
 
@@ -153,15 +138,13 @@ def read_results(path: Path) -> ResultsTable:
         return ResultsTable()
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}). Choose another --out.") from None
+    data = read_bytes(path, SIZE_LIMIT_MB)
     try:
-        data = read_bytes(path, SIZE_LIMIT_MB)
         table = parse_results(decoded(data, path, errors="surrogateescape"))
-        table.had_byte_order_mark = data.startswith(codecs.BOM_UTF8)
-        return table
     except csv.Error as error:
-        raise InputError(
-            f"{path} is left untouched: {error}. Fix it and save it as CSV, or choose another --out."
-        ) from None
+        remedy = "Fix it and save it as CSV, or choose another --out."
+        raise InputError(f"{path} is left untouched: {error}. {remedy}") from None
+    return replace(table, had_byte_order_mark=data.startswith(codecs.BOM_UTF8))
 
 
 def parse_results(text: str) -> ResultsTable:
@@ -170,17 +153,16 @@ def parse_results(text: str) -> ResultsTable:
         return ResultsTable()
     delimiter, header_index = _find_header(text)
     lines = _read_lines(text, delimiter)
-    numbers = [number for number, line in enumerate(lines, start=1) if line and number > header_index + 1]
-    header, body = lines[header_index], [lines[number - 1] for number in numbers]
-    position = _our_columns(header)
-    width = max(map(len, [header, *body]))
+    header, body = lines[header_index], {at + 1: line for at, line in enumerate(lines) if line and at > header_index}
+    position, width = _our_columns(header), max(map(len, lines[header_index:]))
     if width * len(body) > 10 * SIZE_LIMIT_MB * 1_000_000:
         raise csv.Error(f"a row has {width} cells, too many for a results file")
     own = [index for index in range(width) if index not in position.values()]
-    header, *body = (line + [""] * (width - len(line)) for line in [header, *body])
+    for line in header, *body.values():
+        line += [""] * (width - len(line))
     rows = [
         ResultRow({name: line[at] for name, at in position.items()}, [line[at] for at in own], number)
-        for number, line in zip(numbers, body, strict=True)
+        for number, line in body.items()
     ]
     _use_points(rows)
     places = {at + 1: COLUMNS.index(name) + 1 for name, at in position.items()}
@@ -192,9 +174,8 @@ def _our_columns(header: list[str]) -> dict[str, int]:
     """If a column of the user's has one of our names, ours is the one spelt as we spell it, or else in its place."""
     names, position = list(map(_column_name, header)), {}
     for before, name in pairwise(["", *COLUMNS]):
-        if ranked := [
-            (header[at] != name, ["", *names][at] != before, at) for at, it in enumerate(names) if it == name
-        ]:
+        ranked = [(header[at] != name, ["", *names][at] != before, at) for at, it in enumerate(names) if it == name]
+        if ranked:
             position[name] = min(ranked)[-1]
     return position
 
@@ -205,9 +186,8 @@ def _find_header(text: str) -> tuple[str, int]:
         for index, line in zip(range(_HEADER_WITHIN), reader, strict=False):
             if _KEY_COLUMNS.issubset(map(_column_name, line)):
                 return delimiter, index
-    if text.startswith("PK"):
-        raise csv.Error("it is a workbook, not a CSV file")
-    raise csv.Error("it has no header row with the columns label, provider and stage")
+    no_header = "it has no header row with the columns label, provider and stage"
+    raise csv.Error("it is a workbook, not a CSV file" if text.startswith("PK") else no_header)
 
 
 def _read_lines(text: str, delimiter: str) -> list[list[str]]:
@@ -216,7 +196,9 @@ def _read_lines(text: str, delimiter: str) -> list[list[str]]:
     lines, last_good = [], 0
     try:
         for line in reader:
-            lines.append(_trimmed(line))
+            while line and not line[-1].strip():
+                line.pop()
+            lines.append(line)
             last_good = reader.line_num
     except csv.Error as error:
         raise csv.Error(f"line {last_good + 1} has a quotation mark out of place ({error})") from None
@@ -225,12 +207,6 @@ def _read_lines(text: str, delimiter: str) -> list[list[str]]:
 
 def _column_name(cell: str) -> str:
     return "_".join(cell.replace("\ufeff", "").lower().split())
-
-
-def _trimmed(line: list[str]) -> list[str]:
-    while line and not line[-1].strip():
-        line.pop()
-    return line
 
 
 def _use_points(rows: list[ResultRow]) -> None:

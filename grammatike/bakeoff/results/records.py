@@ -1,17 +1,18 @@
 """The run record: everything known about one row of the results file (docs/file_formats.md)."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from statistics import fmean
 from typing import Annotated, Any, Final, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from grammatike.bakeoff.models.engine import Engine
-from grammatike.bakeoff.models.route import Reply, Serving, Settings, Usage
-from grammatike.bakeoff.sequential import SequentialTest
-from grammatike.bakeoff.split import BUILT_IN_NAME
 from grammatike.comparison import Mistake
 from grammatike.validation import Trouble
+
+from ..digest import digest
+from ..models import Engine, Reply, Serving, Settings, Usage
+from ..sequential import SequentialTest
 
 FORMAT_VERSION: Final = 2
 Outcome = Literal["scored", "unparseable", "empty", "cut off", "loop", "garbled", "refused"]
@@ -91,18 +92,9 @@ class ExampleResult(Scores):
     trouble: Trouble = Trouble()
 
 
-class Construction(NamedTuple):
-    """How a row did on the sentences of one construction."""
+class Outline(BaseModel):
+    """All that a merge needs of a record. The replies and mistakes, which are nearly all of its size, stay on disk."""
 
-    scores: list[float]  # of the replies that could be read: a failed one says nothing of the model's Greek
-    failures: list[Outcome]
-
-    @property
-    def mean(self) -> float | None:
-        return fmean(self.scores) if self.scores else None
-
-
-class RunRecord(BaseModel):
     format_version: Literal[1, 2] = FORMAT_VERSION
     label: str
     provider: str
@@ -134,48 +126,28 @@ class RunRecord(BaseModel):
     starting_instructions: str | None = None
     instructions: str | None = None
     program: dict[str, Any] | None = None
-    examples: list[ExampleResult] = []
+    examples: Sequence[Scores] = []
     # Of a comparison made by --confirm:
     confirms: datetime | None = None  # when the row that it is about was finished
     confirmed_on: str | None = None
     margin: float = 0.0
-    teacher_examples: list[ExampleResult] = []
+    teacher_examples: Sequence[Scores] = []
 
     @property
-    def differences(self) -> list[float]:
-        return [ours.score - theirs.score for ours, theirs in zip(self.examples, self.teacher_examples, strict=True)]
+    def key(self) -> Key:
+        return Key(self.label, self.provider, self.stage)
+
+    def mean(self, score: str = "score") -> float:
+        return fmean([value for example in self.examples if (value := getattr(example, score)) is not None] or [0])
 
     @property
     def teacher_mean(self) -> float:
         return fmean(result.score for result in self.teacher_examples)
 
     @property
-    def is_local(self) -> bool:
-        return bool(self.settings and self.settings.name_the_weights)
-
-    @property
-    def key(self) -> Key:
-        return Key(self.label, self.provider, self.stage)
-
-    @property
-    def has_own_training(self) -> bool:
-        return bool(self.training_name) and not BUILT_IN_NAME.fullmatch(self.training_name or "")
-
-    def note_requests(self, engine: Engine) -> None:
-        """How the candidate was asked, and what that took."""
-        client = engine.client
-        self.settings, self.address, self.concurrency = client.settings, client.address, client.concurrency
-        self.usage, self.serving = engine.usage(), engine.serving()
-
-    def finish(self) -> None:
-        self.finished_at = datetime.now(UTC)
-
-    @property
-    def failed_examples(self) -> list[ExampleResult]:
-        return [example for example in self.examples if example.outcome != "scored"]
-
-    def mean(self, score: str = "score") -> float:
-        return fmean([value for example in self.examples if (value := getattr(example, score)) is not None] or [0])
+    def test(self) -> SequentialTest:
+        pairs = zip(self.examples, self.teacher_examples, strict=True)
+        return SequentialTest(self.margin, [ours.score - theirs.score for ours, theirs in pairs])
 
     @property
     def share_scored(self) -> float:
@@ -183,72 +155,65 @@ class RunRecord(BaseModel):
         words = sum(example.words for example in self.examples)
         return sum(example.settled_words for example in self.examples) / words if words else 1
 
-    @property
-    def wholly_right(self) -> int:
-        return sum(example.score == 1 for example in self.examples)
+    def row(self) -> dict[str, str]:
+        """Its cells in the results file. Those of a confirmation come after the usual 17."""
+        cells = {name: getattr(self, name) for name in ("label", "provider", "model", "family", "tier", "stage")}
+        if self.error:
+            return cells | {"error": self.error}
+        scores = [example.score for example in self.examples]
+        figures = {"mean": self.mean(), "min": min(scores), "max": max(scores)}
+        figures |= {f"{part}_mean": self.mean(f"{part}_score") for part in ("field", "relation", "vu")}
+        cells |= {"n": str(len(scores)), "elapsed_s": f"{self.elapsed_s:.1f}", "n_calls": str(self.usage.calls)}
+        cells["total_cost"] = f"{self.usage.cost:.10f}".rstrip("0").rstrip(".") if self.usage.cost else ""
+        names = {}
+        if self.teacher_examples:
+            low, high = self.test.interval()
+            cells |= {"verdict": self.test.outcome, "margin": f"{self.margin:g}"}
+            figures |= {"teacher_mean": self.teacher_mean, "difference": fmean(self.test.differences)}
+            figures |= {"low": low, "high": high, "share_scored": self.share_scored}
+            names = {"teacher": self.teacher_model or "", "sentences": self.held_out_name}
+        return cells | {name: f"{value:.4f}" for name, value in figures.items()} | names
+
+
+class RunRecord(Outline):
+    examples: list[ExampleResult] = []
+    teacher_examples: list[ExampleResult] = []
+
+    def finish(self, engine: Engine | None) -> None:
+        """Note the time, how the candidate was asked, and what that took."""
+        self.finished_at = datetime.now(UTC)
+        if engine:
+            client, self.usage, self.serving = engine.client, engine.usage(), engine.serving()
+            self.settings, self.address, self.concurrency = client.settings, client.address, client.concurrency
 
     @property
-    def words_to_correct(self) -> float | None:
-        """In a hundred. A word counts once however many of its cells are wrong, and all do if the reply failed."""
-        words = sum(example.words for example in self.examples)
-        wrong = sum(
-            min(it.words, len({mistake.id for mistake in it.mistakes})) if it.outcome == "scored" else it.words
-            for it in self.examples
-        )
-        return 100 * wrong / words if words else None
+    def is_local(self) -> bool:
+        return bool(self.settings and self.settings.name_the_weights)
 
     @property
     def at_once(self) -> int:
         """How many requests shared the time that each one took."""
         return min(len(self.examples), self.concurrency or (1 if self.is_local else len(self.examples)))
 
+    @property
+    def sentences(self) -> str:
+        """The same for records that answered the same sentences."""
+        return digest(sorted(it.passage or f"{it.slug} {self.fingerprint.held_out}" for it in self.examples))
+
+    @property
+    def failed_examples(self) -> list[ExampleResult]:
+        return [example for example in self.examples if example.outcome != "scored"]
+
     def trouble(self) -> Trouble:
         return Trouble(*map(sum, zip(*(example.trouble for example in self.examples), strict=True)))
 
-    def by_construction(self) -> dict[str, Construction]:
-        found: dict[str, Construction] = {}
-        for example in self.examples:
-            construction = found.setdefault(example.construction, Construction([], []))
-            if example.outcome == "scored":
-                construction.scores.append(example.score)
+    def by_construction(self) -> dict[str, tuple[list[float], list[Outcome]]]:
+        """The scores of the replies that could be read, and how the rest failed, which says nothing of their Greek."""
+        found: dict[str, tuple[list[Any], list[Any]]] = {}
+        for it in self.examples:
+            scores, failures = found.setdefault(it.construction, ([], []))
+            if it.outcome == "scored":
+                scores.append(it.score)
             else:
-                construction.failures.append(example.outcome)
+                failures.append(it.outcome)
         return found
-
-    def row(self) -> dict[str, str]:
-        """Its cells in the results file."""
-        cells = {name: getattr(self, name) for name in ("label", "provider", "model", "family", "tier", "stage")}
-        if self.error:
-            return cells | {"error": self.error}
-        if self.teacher_examples:
-            cells |= self._confirmation_cells()
-        scores = [example.score for example in self.examples]
-        figures = {"mean": self.mean(), "min": min(scores), "max": max(scores)}
-        figures |= {f"{part}_mean": self.mean(f"{part}_score") for part in ("field", "relation", "vu")}
-        return (
-            cells
-            | {name: f"{value:.4f}" for name, value in figures.items()}
-            | {
-                "n": str(len(scores)),
-                "elapsed_s": f"{self.elapsed_s:.1f}",
-                "n_calls": str(self.usage.calls),
-                "total_cost": f"{self.usage.cost:.10f}".rstrip("0").rstrip(".") if self.usage.cost else "",
-            }
-        )
-
-    def _confirmation_cells(self) -> dict[str, str]:
-        test = SequentialTest(self.margin, self.differences)
-        low, high = test.interval()
-        figures = {"teacher_mean": self.teacher_mean, "difference": fmean(test.differences), "low": low, "high": high}
-        return (
-            {"verdict": test.outcome, "margin": f"{self.margin:g}"}
-            | {name: f"{value:.4f}" for name, value in (figures | {"share_scored": self.share_scored}).items()}
-            | {"teacher": self.teacher_model or "", "sentences": self.held_out_name}
-        )
-
-
-class Outline(RunRecord):
-    """All that a merge needs of a record. The replies and mistakes, which are nearly all of its size, stay on disk."""
-
-    examples: list[Scores] = []  # type: ignore[assignment]
-    teacher_examples: list[Scores] = []  # type: ignore[assignment]

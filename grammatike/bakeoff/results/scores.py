@@ -1,20 +1,19 @@
 """From a stored reply to its scores: one way, for a reply of this run and for one of last month."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 
 import dspy
 
-from grammatike.bakeoff.digest import digest
-from grammatike.bakeoff.models.route import Reply
-from grammatike.data.gold_file import write_gold
-from grammatike.gepa_metric import syntax_metric
+from grammatike import find_unanchored_coordinated_verbs, syntax_metric, validate
 from grammatike.replies import read_reply
 from grammatike.scheme import Analysis, settled_words
 from grammatike.tables import write_table
-from grammatike.validation import count_trouble, find_unanchored_coordinated_verbs, validate
+from grammatike.validation import count_trouble
 
+from ..digest import digest
+from ..models import Reply
 from .records import ExampleResult, Outcome
 
 Metric = Callable[[dspy.Example, Analysis], dspy.Prediction]
@@ -32,9 +31,8 @@ REASONS: dict[Outcome, str] = {
 
 def score_reply(gold: dspy.Example, reply: Reply) -> ExampleResult:
     """Read as TableAdapter read it when it arrived."""
-    return score_answer(
-        gold, reply, read_reply(reply.answer_text, gold.tokens) if reply.is_whole else None, syntax_metric
-    )
+    answer = read_reply(reply.answer_text, gold.tokens) if reply.is_whole else None
+    return score_answer(gold, reply, answer, syntax_metric)
 
 
 def score_answer(gold: dspy.Example, reply: Reply, answer: Analysis | None, metric: Metric) -> ExampleResult:
@@ -43,26 +41,15 @@ def score_answer(gold: dspy.Example, reply: Reply, answer: Analysis | None, metr
     if answer is None:
         outcome = failure_of(reply)
         return ExampleResult(**known, outcome=outcome, feedback=REASONS[outcome])
-    findings = validate(gold.tokens, answer) + find_unanchored_coordinated_verbs(answer)
-    return ExampleResult(
-        **known,
-        **metric(gold, answer),
-        outcome="scored",
-        verbalunits=write_table(answer.verbalunits),
-        tokengraph=write_table(answer.tokengraph),
-        trouble=count_trouble(gold.tokens, answer),
-        findings=findings[:MOST_FINDINGS],
-    )
+    known["findings"] = (validate(gold.tokens, answer) + find_unanchored_coordinated_verbs(answer))[:MOST_FINDINGS]
+    known |= {"verbalunits": write_table(answer.verbalunits), "tokengraph": write_table(answer.tokengraph)}
+    return ExampleResult(**known, **metric(gold, answer), outcome="scored", trouble=count_trouble(gold.tokens, answer))
 
 
 def failure_of(reply: Reply) -> Outcome:
     if reply.fault and reply.fault != "too long":
         return reply.fault
     return "cut off" if reply.cut_off else "unparseable" if reply.text.strip() else "empty"
-
-
-def gold_text(examples: Iterable[dspy.Example]) -> str:
-    return write_gold(sorted(examples, key=lambda example: example.slug))
 
 
 @cache

@@ -7,20 +7,21 @@ from statistics import fmean
 
 import dspy
 
-from grammatike.bakeoff.roster import TEACHER
-from grammatike.bakeoff.stats import Verdict, compare, mean_interval
+from grammatike import TokenAnalysis
 from grammatike.comparison import Comparison
-from grammatike.replies import Answer
-from grammatike.scheme import TokenAnalysis
-from grammatike.tables import TokenGraph, VerbalUnits
+from grammatike.scheme import Analysis
 from grammatike.tokenizer import written_type
 
-from .confirmations import Confirmation
+from ..roster import TEACHER
+from ..split import BUILT_IN_NAME, Source
+from ..stats import Verdict, compare, mean_interval
 from .costs import sentence_cost
-from .csv_file import ResultRow, ResultsTable
-from .records import Key, RunRecord
-from .rescoring import Rescorer, sentences_of
+from .csv_file import ResultRow
+from .records import ExampleResult, Key, RunRecord
+from .rescoring import Rescorer, confirmed_records
+from .store import Store
 
+_BEST_FIRST = ("ahead", "as good", "open", "behind")
 _TEACHER_MAY_FAIL = 0.05  # of its replies; past that, it would make any model look as good
 
 
@@ -29,7 +30,6 @@ class Standing:
     label: str  # with its model, where the label has been used for two
     record: RunRecord
     margin: float
-    scores: list[float]  # in the order of the slugs, so that rows pair up
     gain: Verdict | None = None
     no_gain_because: str | None = None
     gap_closed: float | None = None
@@ -39,15 +39,22 @@ class Standing:
     next_name: str = ""
 
     def __post_init__(self) -> None:
-        self.provider, self.stage = self.record.provider, self.record.stage
+        record, results = self.record, sorted(self.record.examples, key=lambda it: it.slug)  # so that rows pair up
+        self.provider, self.stage = record.provider, record.stage
+        self.name = str(Key(self.label, self.provider, self.stage))
+        self.scores = [result.score for result in results]
+        self.answered = [at for at, result in enumerate(results) if result.outcome != "refused"]
         self.mean, self.interval = fmean(self.scores), mean_interval(self.scores)
-        self.failed = len(self.record.failed_examples)
-        thousand = sentence_cost(self.record).times(1000)  # sentences of real prose
-        self.dollars, self.hours = thousand.dollars, thousand.seconds and thousand.seconds / 3600 / self.record.at_once
+        self.failed, self.wholly_right = len(record.failed_examples), self.scores.count(1)
+        thousand = sentence_cost(record).times(1000)  # sentences of real prose
+        self.dollars, self.hours = thousand.dollars, thousand.seconds and thousand.seconds / 3600 / record.at_once
+        words = sum(result.words for result in results)
+        self.words_to_correct = 100 * sum(map(_wrong_words, results)) / words if words else None  # in a hundred
 
-    @property
-    def name(self) -> str:
-        return str(Key(self.label, self.provider, self.stage))
+
+def _wrong_words(result: ExampleResult) -> int:
+    """A word counts once however many of its cells are wrong, and all do if the reply failed."""
+    return min(result.words, len({it.id for it in result.mistakes})) if result.outcome == "scored" else result.words
 
 
 @dataclass
@@ -60,10 +67,6 @@ class Board:
     floor: float | None
 
     @property
-    def held_out_name(self) -> str:
-        return self.standings[0].record.held_out_name
-
-    @property
     def candidates(self) -> list[Standing]:
         return [standing for standing in self.standings if standing.provider != TEACHER]
 
@@ -71,42 +74,49 @@ class Board:
 @dataclass
 class Leaderboard:
     boards: list[Board] = field(default_factory=list)  # the most recently scored first
-    confirmed: list[Confirmation] = field(default_factory=list)  # the best first
+    confirmed: list[RunRecord] = field(default_factory=list)  # by today's margin, the best first
     unrecorded: list[ResultRow] = field(default_factory=list)
     unscored: list[ResultRow] = field(default_factory=list)
     differing: list[tuple[RunRecord, ResultRow]] = field(default_factory=list)  # by today's scoring
     lost: list[RunRecord] = field(default_factory=list)  # their rows are gone, or are now another model's
 
 
-def build_leaderboard(table: ResultsTable, records: list[RunRecord], rescorer: Rescorer, margin: float) -> Leaderboard:
-    leaderboard, groups = Leaderboard(), defaultdict(list)
-    rows = {row.key: row for row in reversed(table.rows) if row.is_result}
+def build_leaderboard(store: Store, gold: Source, margin: float) -> Leaderboard:
+    """Call it under the store's lock."""
+    leaderboard, groups, rescorer = Leaderboard(), defaultdict(list), Rescorer(store, gold)
+    records, rows = rescorer.records(), {row.key: row for row in reversed(store.results().rows) if row.is_result}
     for record in sorted(records, key=lambda record: record.finished_at, reverse=True):
         row = rows.get(record.key)
         if not row or not row.has_scores or row["model"] not in (record.model, ""):
             leaderboard.lost.append(record)
             continue
         del rows[record.key]
-        groups[sentences_of(record)].append(record)
+        groups[record.sentences].append(record)
         if not row.shows(record.row()):
             leaderboard.differing.append((record, row))
     for row in reversed(rows.values()):
         (leaderboard.unrecorded if row.has_scores else leaderboard.unscored).append(row)
     leaderboard.unrecorded.sort(key=lambda row: -(row.mean or 0))
     leaderboard.boards = [_board(group, rescorer.gold_of(group[0]) or [], margin) for group in groups.values()]
+    current = {(record.key, record.finished_at) for record in records}  # a row that is run again is another program
+    confirmed = [it for it in confirmed_records(store.confirmed) if (it.key, it.confirms) in current]
+    leaderboard.confirmed = [record.model_copy(update={"margin": margin}) for record in confirmed]
+    leaderboard.confirmed.sort(key=lambda it: (_BEST_FIRST.index(it.test.outcome), it.teacher_mean - it.mean()))
     return leaderboard
 
 
 def _board(records: list[RunRecord], gold: list[dspy.Example], margin: float) -> Board:
-    standings = sorted(_standings(records, margin), key=lambda standing: (-standing.mean, standing.name))
+    standings = [Standing(_label(record, records), record, margin) for record in records]
+    standings.sort(key=lambda standing: (-standing.mean, standing.name))
     teachers = [standing for standing in standings if standing.provider == TEACHER and _sets_a_mark(standing)]
     teacher = max(teachers, key=lambda it: (not it.record.instructions_file, it.record.finished_at), default=None)
     by_key = {standing.record.key: standing for standing in standings}
     stock = [standing for standing in standings if not standing.record.instructions_file]
     for standing in standings:
         record = standing.record
-        if teacher and standing is not teacher:
-            standing.against_teacher = _against_teacher(standing, teacher, margin)
+        if teacher and standing is not teacher:  # a sentence that the teacher refused sets no mark to reach
+            ours, theirs = ([it.scores[at] for at in teacher.answered] for it in (standing, teacher))
+            standing.against_teacher = compare(ours, theirs, margin)
         if record.stage != "baseline":
             _add_gain(standing, by_key.get(Key(record.label, record.provider, "baseline")), teacher)
         if record.instructions_file:
@@ -119,17 +129,9 @@ def _board(records: list[RunRecord], gold: list[dspy.Example], margin: float) ->
     return board
 
 
-def _standings(records: list[RunRecord], margin: float) -> list[Standing]:
-    models = defaultdict(set)
-    for record in records:
-        models[record.label, record.provider].add(record.model)
-    standings = []
-    for record in records:
-        is_reused = len(models[record.label, record.provider]) > 1
-        label = f"{record.label} [{record.model.partition('/')[2]}]" if is_reused else record.label
-        scores = [example.score for example in sorted(record.examples, key=lambda example: example.slug)]
-        standings.append(Standing(label, record, margin, scores))
-    return standings
+def _label(record: RunRecord, records: list[RunRecord]) -> str:
+    models = {it.model for it in records if it.label == record.label and it.provider == record.provider}
+    return f"{record.label} [{record.model.partition('/')[2]}]" if len(models) > 1 else record.label
 
 
 def _add_gain(standing: Standing, baseline: Standing | None, teacher: Standing | None) -> None:
@@ -146,30 +148,17 @@ def _add_gain(standing: Standing, baseline: Standing | None, teacher: Standing |
 
 
 def _sets_a_mark(teacher: Standing) -> bool:
-    refused, count = len(_refused(teacher)), len(teacher.scores)
+    refused, count = len(teacher.scores) - len(teacher.answered), len(teacher.scores)
     return refused < count / 2 and teacher.failed - refused <= count * _TEACHER_MAY_FAIL
-
-
-def _refused(standing: Standing) -> set[int]:
-    results = sorted(standing.record.examples, key=lambda example: example.slug)
-    return {index for index, result in enumerate(results) if result.outcome == "refused"}
-
-
-def _against_teacher(standing: Standing, teacher: Standing, margin: float) -> Verdict:
-    """A sentence that the teacher refused sets no mark to reach."""
-    answered = sorted(set(range(len(teacher.scores))) - _refused(teacher))
-    return compare([standing.scores[at] for at in answered], [teacher.scores[at] for at in answered], margin)
 
 
 def _what_changed(baseline: RunRecord, other: RunRecord) -> str | None:
     """A gain is the optimizer's only if the model, its serving and its settings stayed the same."""
     names = ("endpoint", "digest", "temperature", "max_tokens", "top_k", "top_p", "precision")
-    pairs = {
-        "model": (baseline.model, other.model),
-        "provider": (baseline.serving.provider, other.serving.provider),
-        **{name: (getattr(baseline.settings, name, None), getattr(other.settings, name, None)) for name in names},
-    }
-    if other.has_own_training and not any(result.outcome == "cut off" for result in baseline.examples):
+    pairs = {"model": (baseline.model, other.model), "provider": (baseline.serving.provider, other.serving.provider)}
+    pairs |= {name: (getattr(baseline.settings, name, None), getattr(other.settings, name, None)) for name in names}
+    has_own_training = other.training_name and not BUILT_IN_NAME.fullmatch(other.training_name)
+    if has_own_training and not any(result.outcome == "cut off" for result in baseline.examples):
         del pairs["max_tokens"]  # longer training sentences raised a limit that the baseline never reached
     if baseline.serving.model and other.serving.model:
         pairs["served name"] = baseline.serving.model, other.serving.model
@@ -182,8 +171,5 @@ def _what_changed(baseline: RunRecord, other: RunRecord) -> str | None:
 
 def _echo_score(example: dspy.Example) -> float:
     """The floor: each token copied out as its own lemma, with the type that its spelling shows, and no syntax."""
-    rows = [
-        TokenAnalysis(id=token.id, token=token.text, tokentype=written_type(token.text), lemma=token.text)
-        for token in example.tokens
-    ]
-    return Comparison(example, Answer("", VerbalUnits([]), TokenGraph(rows))).score
+    rows = [TokenAnalysis(token.id, token.text, written_type(token.text), lemma=token.text) for token in example.tokens]
+    return Comparison(example, Analysis([], rows)).score

@@ -1,29 +1,20 @@
 """Analysing a text with a recorded row, or the teacher, by the route that scored it."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import dspy
 
-from grammatike.bakeoff.models.client import Watcher
-from grammatike.bakeoff.models.connect import connect_teacher
-from grammatike.bakeoff.models.endpoints import load_environment
-from grammatike.bakeoff.models.engine import Engine
-from grammatike.bakeoff.models.failures import StageFailed
-from grammatike.bakeoff.plan import RequestOptions
-from grammatike.bakeoff.results.records import Key
-from grammatike.bakeoff.results.rescoring import read_only_records, sentences_of
-from grammatike.bakeoff.results.scores import REASONS, failure_of
-from grammatike.bakeoff.results.store import DEFAULT_OUT, Store
-from grammatike.bakeoff.roster import TEACHER, Candidate
+from grammatike import InputError, split_sentences, tokenize
 from grammatike.data.drafts import Draft, draft
-from grammatike.data.edited_text import Sentence, split_sentences
+from grammatike.data.edited_text import Sentence
 from grammatike.data.gold_file import MAX_TOKENS
-from grammatike.inputs import InputError
-from grammatike.tokenizer import tokenize
 
-from .recorded import RecordedRow
-from .scoring import answer_of, at_once
+from ..models import Engine, StageFailed, connect_teacher, load_environment
+from ..plan import RequestOptions
+from ..results import DEFAULT_OUT, REASONS, Key, Store, failure_of
+from ..roster import TEACHER, Candidate
+from .recorded import RecordedRow, best_row
+from .scoring import answer_of, ask_about_each
 
 
 def analyse_text(
@@ -35,22 +26,11 @@ def analyse_text(
     """
     load_environment(Path.cwd())
     store, sentences = Store(Path(results), []), split_sentences(text)
-    rows = [
-        RecordedRow(Candidate(label, provider, record.model), record)
-        for record in read_only_records(store)
-        if record.key == (label, provider, stage or record.stage)
-    ]
-    if not rows:
+    records = [it for it in store.read_only_records() if it.key == (label, provider, stage or it.stage)]
+    if not records:
         raise InputError(f"{results} has no scored row for {label} on {provider}. Run a stage first.")
-    row = best_row(rows)
-    return analyse_sentences(sentences, row.program(), engine_for(row, RequestOptions(), store, sentences), Watcher())
-
-
-def best_row(rows: list[RecordedRow]) -> RecordedRow:
-    """Of those that answered the same sentences as the latest."""
-    latest = sentences_of(max(rows, key=lambda row: row.record.finished_at).record)
-    best = max((row for row in rows if sentences_of(row.record) == latest), key=lambda row: row.record.mean())
-    return replace(best, others=())
+    row = best_row([RecordedRow(Candidate(label, provider, record.model), record) for record in records])
+    return analyse_sentences(sentences, row.program(), engine_for(row, RequestOptions(), store, sentences))
 
 
 def engine_for(row: RecordedRow | None, options: RequestOptions, store: Store, sentences: list[Sentence]) -> Engine:
@@ -60,30 +40,25 @@ def engine_for(row: RecordedRow | None, options: RequestOptions, store: Store, s
         if row:
             # In steps, so that a small edit to the text does not change the settings and so lose the kept answers.
             client = row.connect(options, store, min(MAX_TOKENS, -(-longest // 50) * 50))
-            return Engine(client, row.journal(store, "analyse"))
+            return Engine(client, row.journal(store, "analyse"), presses_on=True)
         client = connect_teacher(options, store.pins)
         client.prepare(0)
         # A journal of its own: otherwise --confirm would score the teacher on the very draft that became the gold.
-        return Engine(client, store.lasting_journal(Key(client.candidate.label, TEACHER, "analyse")))
+        return Engine(client, store.journal(Key(client.candidate.label, TEACHER, "analyse")), presses_on=True)
     except StageFailed as failure:
         raise InputError(f"{row.record.key}: {failure}" if row else str(failure)) from None
 
 
-def analyse_sentences(sentences: list[Sentence], program: dspy.Module, engine: Engine, watcher: Watcher) -> list[Draft]:
+def analyse_sentences(sentences: list[Sentence], program: dspy.Module, engine: Engine) -> list[Draft]:
     """A draft for every sentence. One that fails says why, and stops the others only if they would fail too."""
-    engine.watcher, engine.presses_on = watcher, True
 
     def analyse(sentence: Sentence) -> Draft:
-        tokens = tokenize(sentence.passage)
-        if len(tokens) > MAX_TOKENS:
-            return Draft(sentence, failure=f"it has over {MAX_TOKENS} tokens; divide it with a stop")
-        try:
-            answer = answer_of(program, engine, passage=sentence.passage, tokens=tokens)
-        except StageFailed as failure:
-            return Draft(sentence, failure=str(failure))
-        if answer is None:
-            engine.forget_last_reply()  # so that a rerun tries again
-            return Draft(sentence, failure=REASONS[failure_of(engine.last_reply)])
+        if len(tokens := tokenize(sentence.passage)) > MAX_TOKENS:
+            raise StageFailed(f"it has over {MAX_TOKENS} tokens; divide it with a stop")
+        if (answer := answer_of(program, engine, passage=sentence.passage, tokens=tokens)) is None:
+            engine.journal.forget([engine.this_thread.key])  # so that a rerun tries again
+            raise StageFailed(REASONS[failure_of(engine.last_reply)])
         return draft(sentence, answer)
 
-    return at_once(analyse, sentences, engine.client.concurrency)
+    outcomes = zip(sentences, ask_about_each(sentences, analyse, engine), strict=True)
+    return [it if isinstance(it, Draft) else Draft(sentence, failure=str(it)) for sentence, it in outcomes]

@@ -8,20 +8,19 @@ from typing import Any
 import dspy
 from dspy.utils import BaseCallback
 
-from grammatike.adapter import TableAdapter
-from grammatike.bakeoff.models.client import Watcher
-from grammatike.bakeoff.models.failures import StageFailed
-from grammatike.bakeoff.plan import MOST_LESSONS
-from grammatike.bakeoff.results.records import DemoSummary
-from grammatike.bakeoff.results.scores import Metric
+from grammatike import TableAdapter
 from grammatike.scheme import has_open_cells
 
+from ..models import StageFailed, Watcher
+from ..plan import MOST_LESSONS
+from ..results import DemoSummary, Metric
 from .dspy_internals import is_solved_by_teacher, without_gold_demos
 from .proposals import Proposals
 from .runner import Stage
 from .scoring import asking, fresh_program
 
 _FEWEST_LESSONS = 10
+_REMEDY = "Set a stronger REFLECTION_MODEL, delete teacher_solutions.jsonl to try again, or raise --max-labeled-demos."
 
 
 class _AdviceAdapter(TableAdapter):
@@ -54,17 +53,13 @@ class DemoSafeguards(BaseCallback):
         self.teacher_program = without_gold_demos(fresh_program(stage.plan.instructions.text))
         # A sentence with open cells can check the teacher's solution, but cannot be shown as one itself.
         self._closed = [example for example in stage.training if not has_open_cells(example)][:MOST_LESSONS]
-        self._shows_gold = len(self._closed) >= min(len(stage.training), _FEWEST_LESSONS)
-        self.lessons = self._closed if self._shows_gold else stage.training[:MOST_LESSONS]
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Keyword arguments for dspy.BootstrapFewShot and dspy.MIPROv2."""
-        return {
+        shows_gold = len(self._closed) >= min(len(stage.training), _FEWEST_LESSONS)
+        self.lessons = self._closed if shows_gold else stage.training[:MOST_LESSONS]
+        self.settings: dict[str, Any] = {  # for dspy.BootstrapFewShot and dspy.MIPROv2
             "metric": self._score,
-            "max_labeled_demos": self._budget.labeled if self._shows_gold else 0,
+            "max_labeled_demos": self._budget.labeled if shows_gold else 0,
             "metric_threshold": 1.0,
-            "teacher_settings": {"lm": self._stage.solver.lm},
+            "teacher_settings": {"lm": stage.solver.lm},
             "max_errors": sys.maxsize,  # an unreadable reply is a wrong answer; real failures are StageFailed
         }
 
@@ -89,7 +84,7 @@ class DemoSafeguards(BaseCallback):
         """Record which demos were found. Raises if there were none to choose from."""
         if not self._budget.searches:
             self._spread_the_gold_demos(optimized.predict)
-        budget, demos, tried = self._budget, optimized.predict.demos, self._stage.solver.asked
+        budget, demos, tried = self._budget, optimized.predict.demos, len(self._stage.solver.requests)
         self.proposals.drop_those_that_overflowed()
         if self.proposals.blames_the_teacher and not self.proposals.accepted:
             raise self.proposals.failure()
@@ -102,18 +97,14 @@ class DemoSafeguards(BaseCallback):
             verified=len(self._verified),
             attached=attached,
             labeled=len(demos) - attached,
-            refused=self._stage.solver.faults("refused"),
+            refused=sum(reply.fault == "refused" for reply, _ in self._stage.solver.answers()),
             dropped=self.proposals.dropped,
         )
         if budget.searches:
             rewritten = optimized.predict.signature.instructions != self.teacher_program.predict.signature.instructions
             summary.auto, summary.validation_best, summary.improved = budget.auto, self._best, rewritten or bool(demos)
         if not demos and not (budget.searches and (self._verified or budget.labeled)):
-            raise StageFailed(
-                f"no demo: none of the teacher's {tried} solutions was fully correct. "
-                "Set a stronger REFLECTION_MODEL, delete teacher_solutions.jsonl to have it try again, "
-                "or allow gold demos with --max-labeled-demos."
-            )
+            raise StageFailed(f"no demo: none of the teacher's {tried} solutions was fully correct. {_REMEDY}")
         return optimized
 
 

@@ -1,24 +1,20 @@
 """What a stage could ask, worked out without asking."""
 
-from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
-from grammatike.bakeoff.models.client import Client
-from grammatike.bakeoff.models.route import Price, Question, Reply, estimate_tokens
-from grammatike.bakeoff.plan import MINIBATCH, Plan
-from grammatike.bakeoff.results.costs import REAL_SENTENCE_WORDS, Cost, cost_of, sentence_cost
-from grammatike.bakeoff.results.records import RunRecord
-from grammatike.bakeoff.results.scores import score_reply
-from grammatike.bakeoff.roster import TEACHER
-from grammatike.bakeoff.split import Split
-from grammatike.data.built_in import GOLD_EXAMPLES
+from grammatike import GOLD_EXAMPLES
 from grammatike.scheme import settled_words
 
+from ..models import Client, Price, Question, Reply, estimate_tokens
+from ..plan import MINIBATCH, Plan
+from ..results import REAL_SENTENCE_WORDS, Cost, RunRecord, cost_of, score_reply, sentence_cost
+from ..roster import TEACHER
+from ..split import Split
 from .scoring import fresh_program, prompt_for
 
 
-@dataclass(frozen=True)
-class StageEstimate:
+class StageEstimate(NamedTuple):
     stage: str
     candidate_requests: int
     teacher_requests: int
@@ -41,9 +37,8 @@ def estimate_stage(name: str, plan: Plan, split: Split) -> StageEstimate:
 
 def teacher_cost(teacher: Client, records: list[RunRecord], words: float | None) -> Cost:
     """From its own row. Without one, from its price and a correct answer's length, so without any thinking."""
-    if own := next((it for it in records if it.provider == TEACHER and it.model == teacher.candidate.model), None):
-        return sentence_cost(own, words)
-    return listed_cost(teacher.price(), words)
+    own = [record for record in records if record.provider == TEACHER and record.model == teacher.candidate.model]
+    return sentence_cost(own[0], words) if own else listed_cost(teacher.price(), words)
 
 
 def listed_cost(price: Price | None, words: float | None) -> Cost:
@@ -57,18 +52,14 @@ def candidate_cost(client: Client, estimate: StageEstimate, records: list[RunRec
     """Of all of a stage's requests, and how many go at once. Time is known only from an earlier row of this model."""
     words = fmean(settled_words(example)[1] for example in split.held_out)
     own = [record for record in records if record.model == client.candidate.model]
-    if record := min(own, key=lambda record: record.stage != estimate.stage, default=None):
-        cost, at_once = sentence_cost(record, words), record.at_once
-    else:
-        cost, at_once = listed_cost(client.price(), words), 1
+    row = min(own, key=lambda record: record.stage != estimate.stage, default=None)
+    cost, at_once = (sentence_cost(row, words), row.at_once) if row else (listed_cost(client.price(), words), 1)
     return cost.times(estimate.candidate_requests), min(at_once, MINIBATCH) if estimate.stage == "gepa" else at_once
 
 
 def lessons_cost(teacher: Client, estimate: StageEstimate, records: list[RunRecord]) -> Cost:
     """A proposal reads the instructions and a minibatch's answers, and writes the instructions again."""
+    dollars = price.of(2 * estimate.prompt_tokens, estimate.prompt_tokens) if (price := teacher.price()) else None
     if estimate.teacher_is_shared:
-        return Cost(teacher_cost(teacher, records, REAL_SENTENCE_WORDS).dollars).times(estimate.teacher_requests)
-    price = teacher.price()
-    return Cost(price.of(2 * estimate.prompt_tokens, estimate.prompt_tokens) if price else None).times(
-        estimate.teacher_requests
-    )
+        dollars = teacher_cost(teacher, records, REAL_SENTENCE_WORDS).dollars
+    return Cost(dollars).times(estimate.teacher_requests)

@@ -6,11 +6,9 @@ from typing import Any
 
 import dspy
 
-from grammatike.bakeoff.models.client import Watcher
-from grammatike.bakeoff.models.route import Question
-from grammatike.bakeoff.plan import MINIBATCH
-from grammatike.bakeoff.results.records import GepaSummary
-
+from ..models import Question, Watcher
+from ..plan import MINIBATCH
+from ..results import GepaSummary
 from .dspy_internals import is_format_failure, metric_calls_spent
 from .proposals import Proposals, WholeJSONAdapter
 from .runner import Stage
@@ -34,19 +32,14 @@ class GepaSafeguards:
 
         self._stage, self._progress, self._budget = stage, progress, stage.plan.gepa
         self._proposer = InstructionProposer(additional_instructions=_GUIDANCE, adapter=WholeJSONAdapter())
-        self._proposals = Proposals(stage)
-        self._best = 0.0
+        self._proposals, self._best = Proposals(stage), 0.0
         self.validation = stage.training[: self._budget.validation_size(len(stage.training))]
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Keyword arguments for dspy.GEPA."""
-        return {
+        self.settings: dict[str, Any] = {  # for dspy.GEPA
             "instruction_proposer": self._propose,
             "reflection_minibatch_size": MINIBATCH,
             "add_format_failure_as_feedback": True,
             "use_merge": False,  # merging needs two predictors
-            "num_threads": self._stage.candidate.client.concurrency,
+            "num_threads": stage.candidate.client.concurrency,
             "track_stats": True,
             "gepa_kwargs": {"callbacks": [self], "stop_callbacks": [self._is_done]},
         }
@@ -79,12 +72,8 @@ class GepaSafeguards:
         """The best program that fits the candidate. Raises if it is the teacher's fault that there is no better one."""
         results, proposals = optimized.detailed_results, self._proposals
         scores, overflowed = results.val_aggregate_scores, proposals.drop_those_that_overflowed()
-        fitting = [
-            index
-            for index, program in enumerate(results.candidates)
-            if program.predict.signature.instructions not in overflowed
-        ]
-        best = max(fitting, key=lambda index: scores[index])
+        texts = [program.predict.signature.instructions for program in results.candidates]
+        best = max((at for at, text in enumerate(texts) if text not in overflowed), key=lambda at: scores[at])
         if best == 0 and proposals.blames_the_teacher and (self._teacher_is_stuck or not proposals.accepted):
             raise proposals.failure()
         self._stage.record.optimizer = GepaSummary(

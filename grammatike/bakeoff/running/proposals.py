@@ -8,11 +8,10 @@ from typing import Any
 
 import dspy
 
-from grammatike.bakeoff.models.failures import StageFailed
-from grammatike.bakeoff.models.route import estimate_tokens
 from grammatike.replies import without_thinking
 from grammatike.spelling import letters
 
+from ..models import StageFailed, estimate_tokens
 from .runner import Stage
 
 TOO_LONG = "too long for the candidate"
@@ -36,19 +35,16 @@ class WholeJSONAdapter(dspy.JSONAdapter):
 
 class Proposals:
     def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+        self._stage, self.dropped, self.dropped_in_a_row = stage, Counter[str](), 0
         self.accepted: list[str] = []
-        self.dropped: Counter[str] = Counter()
-        self.dropped_in_a_row = 0
 
     def accept(self, text: str) -> bool:
         """`text` is what could be read of the teacher's latest reply."""
         if reason := self._objection(text):
             self.dropped[reason] += 1
-            self.dropped_in_a_row += 1
         else:
             self.accepted.append(text)
-            self.dropped_in_a_row = 0
+        self.dropped_in_a_row = self.dropped_in_a_row + 1 if reason else 0
         return not reason
 
     def _objection(self, text: str) -> str | None:
@@ -76,20 +72,19 @@ class Proposals:
         return bool(self.dropped.keys() - {TOO_LONG})
 
     def failure(self) -> StageFailed:
-        self._stage.adviser.forget(last=self.dropped_in_a_row or self.dropped.total())
-        return StageFailed(
-            f"teacher: {self.dropped.total()} of its proposals were dropped, as {' or as '.join(self.dropped)}, "
-            "and no other won. Run the stage again, or set a stronger REFLECTION_MODEL."
-        )
+        """The next run asks for the dropped ones afresh."""
+        adviser, count, reasons = self._stage.adviser, self.dropped.total(), " or as ".join(self.dropped)
+        adviser.journal.forget(list(adviser.requests)[-(self.dropped_in_a_row or count) :])
+        remedy = "Run the stage again, or set a stronger REFLECTION_MODEL."
+        return StageFailed(f"teacher: {count} of its proposals were dropped, as {reasons}, and no other won. {remedy}")
 
 
 def _quoted(text: str, examples: list[dspy.Example]) -> set[str]:
     """The sentences of which the text has a row for most words, in any layout. Citing a phrase is not that."""
     rows = set()
     for line in re.split(r"\n|\\n|(?<=[\s{])(?=\W{0,8}t\d+\W{1,14}[\u0370-\u1fff])", text.lower()):
-        rows |= {
-            (row_id, letters(word)) for row_id in re.findall(r"t\d+", line)[:1] for word in _GREEK_WORD.findall(line)
-        }
+        if row_id := re.search(r"t\d+", line):
+            rows |= {(row_id[0], letters(word)) for word in _GREEK_WORD.findall(line)}
     whole = letters(text)
     return {
         example.slug

@@ -3,86 +3,70 @@
 import json
 import logging
 import tempfile
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import dspy
 
-from grammatike.bakeoff.digest import digest
-from grammatike.bakeoff.models.client import ShowProgress
-from grammatike.bakeoff.models.connect import connect_candidate, connect_teacher
-from grammatike.bakeoff.models.engine import Engine
-from grammatike.bakeoff.models.failures import StageFailed
-from grammatike.bakeoff.models.route import Question
-from grammatike.bakeoff.models.secrets import redact
-from grammatike.bakeoff.plan import Plan
-from grammatike.bakeoff.results.records import Fingerprint, Key, RunRecord
-from grammatike.bakeoff.results.scores import Metric, gold_text, scorer_version
-from grammatike.bakeoff.results.store import Store
-from grammatike.bakeoff.roster import Candidate
-from grammatike.bakeoff.split import Split, sentence_digest
-from grammatike.inputs import InputError
+from grammatike import InputError
 
+from ..digest import digest
+from ..models import Engine, GaveUp, Question, ShowProgress, StageFailed, connect_candidate, connect_teacher, redact
+from ..plan import Plan
+from ..results import ExampleResult, Fingerprint, Key, Metric, RunRecord, Store, scorer_version
+from ..roster import Candidate
+from ..split import Split, sentence_digest
 from .dspy_internals import let_optimizers_run_side_by_side
-from .scoring import Unanswered, fresh_program, prompt_for, score_examples
+from .scoring import ask_about_each, fresh_program, prompt_for, score_example
 
 
+@dataclass
 class Stage:
     """What a stage function works with: the models, the budgets and the training sentences. Never the held-out ones."""
 
-    candidate: Engine
-    adviser: Engine  # the teacher as a writer of instructions, whose answers belong to this stage alone
-    solver: Engine  # the teacher as a solver of training sentences, whose answers every candidate shares
-
-    def __init__(
-        self,
-        record: RunRecord,
-        plan: Plan,
-        training: list[dspy.Example],
-        prompt_tokens: int,
-        progress: ShowProgress,
-        engines: Callable[[], Sequence[Engine]],
-    ) -> None:
-        self.record, self.plan, self.training, self.progress = record, plan, training, progress
-        self.prompt_tokens = prompt_tokens  # of the longest starting prompt
-        self._open_engines = engines
-        self._teacher_by_role: dict[str, Engine] = {}
-        self.is_connected = False
-
-    def connect(self) -> None:
-        """Check keys, servers and models, as far as that is free."""
-        self.candidate, *teacher = self._open_engines()
-        if teacher:
-            self.adviser, self.solver = teacher
-            self.adviser.is_optimizing = True
-            self._teacher_by_role = {"advice": self.adviser, "solutions": self.solver}
-        self.candidate.is_optimizing = self.is_connected = True
+    record: RunRecord
+    plan: Plan
+    training: list[dspy.Example]
+    prompt_tokens: int  # of the longest starting prompt
+    progress: ShowProgress
+    candidate: Engine = field(init=False)
+    adviser: Engine = field(init=False)  # the teacher as a writer of instructions, for this stage alone
+    solver: Engine = field(init=False)  # the teacher as a solver of training sentences, for every candidate
 
     def score(self, program: dspy.Module, held_out: Sequence[dspy.Example], metric: Metric) -> None:
+        """Every sentence or none: the mean of those that got through is no true score."""
+        record, engine = self.record, self.candidate
         with self.progress("scoring", len(held_out)) as progress:
-            self.candidate.watcher, self.candidate.is_optimizing = progress, False
-            self.record.examples = score_examples(program, held_out, metric, self.candidate)
-        if self.record.stage != "baseline":
-            self.record.program = _saved(program)
-            self.record.trained_on = list(map(sentence_digest, self.training))
-            self.record.instructions = program.predict.signature.instructions
+            engine.watcher, engine.is_optimizing = progress, False
+            outcomes = ask_about_each(held_out, partial(score_example, program, metric, engine), engine)
+        for example, it in zip(held_out, outcomes, strict=True):
+            if isinstance(it, GaveUp) or (isinstance(it, StageFailed) and str(it) != str(engine.failure)):
+                record.unanswered[example.slug] = str(it)
+        if engine.failure:
+            raise engine.failure
+        record.examples = [outcome for outcome in outcomes if isinstance(outcome, ExampleResult)]
+        if record.stage != "baseline":
+            record.program, record.instructions = _saved(program), program.predict.signature.instructions
+            record.trained_on = list(map(sentence_digest, self.training))
 
     def close(self) -> None:
         """Wait for the answers that are on their way, and record what was spent."""
-        for engine in self.candidate, *self._teacher_by_role.values():
+        record = self.record
+        if engine := getattr(self, "candidate", None):
             engine.close()
-        self.record.note_requests(self.candidate)
-        self.record.elapsed_s = self.candidate.journal.elapsed
-        for role, engine in self._teacher_by_role.items():
-            self.record.teacher_model = engine.client.candidate.model
-            self.record.teacher_address = engine.client.address
-            if engine.asked:
-                self.record.teacher_serving = engine.serving()
-                self.record.teacher_usage[role] = engine.usage(count_reused=engine is self.adviser)
+            record.elapsed_s = engine.journal.elapsed
+        roles = {"advice": self.adviser, "solutions": self.solver} if record.teacher_model else {}
+        for role, teacher in roles.items():
+            teacher.close()
+            if teacher.requests:
+                record.teacher_serving = teacher.serving()
+                record.teacher_usage[role] = teacher.usage(count_reused=teacher is self.adviser)
+        record.finish(engine)
 
 
 class Runner:
@@ -97,76 +81,55 @@ class Runner:
             self.teacher.candidate = replace(teacher, label=f"{teacher.label[:40]}+{Path(file).stem[:20]}")
         store.open_for(split, plan.candidates)
         with store.locked():
-            gold = store.keep_gold(gold_text(split.held_out))
-        self._fingerprint = Fingerprint(held_out=gold, instructions=plan.instructions.digest, scorer=scorer_version())
+            gold = store.keep_gold(split.held_out)
+        self._of_every_record: dict[str, Any] = {
+            "fingerprint": Fingerprint(held_out=gold, instructions=plan.instructions.digest, scorer=scorer_version()),
+            "libraries": {name: version(name) for name in ("dspy", "gepa", "optuna", "pydantic")},
+            "instructions_file": plan.instructions.file,
+            "starting_instructions": plan.instructions.text,
+            "held_out_name": split.name,
+            "held_out_id": split.id,
+        }
         let_optimizers_run_side_by_side()
         self._command = digest(repr(plan))  # repeated after a kill, the same command takes up where it stopped
         self._prompt_tokens = Question(prompt_for(fresh_program(plan.instructions.text), split.longest)).tokens
         self._clients = {self.teacher.candidate: self.teacher} if self.teacher else {}
-        self._libraries = {name: version(name) for name in ("dspy", "gepa", "optuna", "pydantic")}
-        self._connecting = threading.Lock()  # or each job would build an HTTP client of its own
         self.records: list[RunRecord] = []
 
     @contextmanager
     def stage(self, candidate: Candidate, name: str, progress: ShowProgress) -> Iterator[Stage]:
         """A failure within the block becomes the record's error. Either way, the record is kept for merging."""
-        record = self._blank_record(candidate, name)
-        stage = Stage(
-            record,
-            self.plan,
-            self.split.training,
-            self._prompt_tokens,
-            progress,
-            lambda: self._engines(candidate, record),
-        )
+        names = {column: getattr(candidate, column) for column in ("label", "provider", "model", "family", "tier")}
+        record = RunRecord(**names, stage=name, **self._of_every_record)
+        record.training_name = None if name == "baseline" else self.split.training_name
+        stage = Stage(record, self.plan, self.split.training, self._prompt_tokens, progress)
         try:
             yield stage
-        except Unanswered as failure:
-            record.error, record.unanswered = str(failure), failure.reasons
         except (InputError, StageFailed) as failure:
             record.error = str(failure)
         except Exception as error:  # the candidates still to come are worth running
             logging.getLogger(__name__).exception("The stage crashed")
             record.error = redact(f"unexpected {type(error).__name__}: {error}. Run it with --verbose to see where.")
-        if stage.is_connected:
-            stage.close()
-        record.finish()
+        stage.close()
         self.store.keep(record)
         if not record.error:
             stage.candidate.journal.mark_finished(self._command)
         self.records.append(record)
 
-    def _engines(self, candidate: Candidate, record: RunRecord) -> list[Engine]:
-        """The candidate's, then the teacher's two if the stage has a teacher."""
-        with self._connecting:
-            if candidate not in self._clients:
-                self._clients[candidate] = connect_candidate(
-                    candidate, self.plan.requests, self.split.answer_tokens, self.store.pins, self.plan.candidates
-                )
+    def connect(self, stage: Stage, candidate: Candidate) -> None:
+        """Check keys, servers and models, as far as that is free, and give the stage its engines."""
+        record, store, requests = stage.record, self.store, self.plan.requests
+        if candidate not in self._clients:
+            self._clients[candidate] = connect_candidate(candidate, requests, self.split.answer_tokens, store.pins)
         client, teacher = self._clients[candidate], None if record.stage == "baseline" else self.teacher
         for participant in filter(None, (client, teacher)):
             participant.prepare(self._prompt_tokens)
-        journal = self.store.journal(record.key, self._command)
-        if teacher is None:
-            return [Engine(client, journal)]
-        return [Engine(client, journal), Engine(teacher, journal), Engine(teacher, self.store.teacher_solutions())]
-
-    def _blank_record(self, candidate: Candidate, stage: str) -> RunRecord:
-        return RunRecord(
-            label=candidate.label,
-            provider=candidate.provider,
-            model=candidate.model,
-            family=candidate.family,
-            tier=candidate.tier,
-            stage=stage,
-            fingerprint=self._fingerprint,
-            training_name=None if stage == "baseline" else self.split.training_name,
-            instructions_file=self.plan.instructions.file,
-            starting_instructions=self.plan.instructions.text,
-            held_out_name=self.split.name,
-            held_out_id=self.split.id,
-            libraries=self._libraries,
-        )
+        journal = store.journal(record.key, self._command)
+        stage.candidate = Engine(client, journal, is_optimizing=True)
+        if teacher:
+            stage.adviser = Engine(teacher, journal, is_optimizing=True)
+            stage.solver = Engine(teacher, store.teacher_solutions())
+            record.teacher_model, record.teacher_address = teacher.candidate.model, teacher.address
 
     def baseline_of(self, candidate: Candidate) -> float | None:
         """This run's baseline, or else the recorded one of the same label, provider and model."""
@@ -181,14 +144,13 @@ class Runner:
         """Forget the finished stages' answers, so that repeating them measures afresh. True if all have finished."""
         for record in self.records:
             if not record.error:
-                self.store.drop_journal(record.key)
+                self.store.journal_path(record.key).unlink(missing_ok=True)
         return not any(record.error for record in self.records)
 
 
 def _saved(program: dspy.Module) -> dict[str, object]:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "program.json")
-        program.save(path)
+        program.save(path := Path(folder, "program.json"))
         state = json.loads(path.read_bytes())
     # Otherwise DSPy, loading it for a model that it knows to reason, would drop the plan and ask for low effort.
     state["predict"]["config"] = {"reasoning_effort": None}

@@ -8,23 +8,14 @@ from typing import Any, TypeVar
 
 import dspy
 
-from grammatike.adapter import TableAdapter
-from grammatike.bakeoff.models.engine import Engine, messages_of, response_of
-from grammatike.bakeoff.models.failures import GaveUp, NotAsked, StageFailed
-from grammatike.bakeoff.models.route import Messages, Reply
-from grammatike.bakeoff.results.records import ExampleResult
-from grammatike.bakeoff.results.scores import Metric, score_answer
-from grammatike.signature import SyntaxAnalysis
+from grammatike import SyntaxAnalysis, TableAdapter
+
+from ..models import Engine, Messages, NotAsked, Reply, StageFailed, messages_of, response_of
+from ..results import ExampleResult, Metric, score_answer
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _ADAPTER = TableAdapter()
-
-
-class Unanswered(StageFailed):
-    def __init__(self, cause: StageFailed | None, reasons: dict[str, str]) -> None:
-        super().__init__(str(cause))
-        self.reasons = reasons
 
 
 def fresh_program(instructions: str = SyntaxAnalysis.instructions) -> dspy.Module:
@@ -44,48 +35,29 @@ def prompt_for(program: dspy.Module, example: dspy.Example) -> Messages:
         sent.append(messages_of(request))
         return response_of(request, Reply(""))
 
-    with (
-        asking(dspy.BaseLM("none", engine=SimpleNamespace(complete=complete), cache=False)),
-        suppress(dspy.AdapterParseError),
-    ):
+    recorder = dspy.BaseLM("none", engine=SimpleNamespace(complete=complete), cache=False)
+    with asking(recorder), suppress(dspy.AdapterParseError):
         program(**example.inputs())
     return sent[0]
 
 
-def at_once(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
-    pool = ThreadPoolExecutor(threads)
+def ask_about_each(items: Sequence[Item], ask: Callable[[Item], Result], engine: Engine) -> list[Result | StageFailed]:
+    """As many at once as the model takes. Each item has a result, or the failure that it met."""
+
+    def attempt(item: Item) -> Result | StageFailed:
+        try:
+            return NotAsked(str(engine.failure)) if engine.failure and not engine.presses_on else ask(item)
+        except StageFailed as failure:
+            return failure
+
+    pool = ThreadPoolExecutor(engine.client.concurrency)
     try:
-        return list(pool.map(work, items))
+        return list(pool.map(attempt, items))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for replies
 
 
-def score_examples(
-    program: dspy.Module, examples: Sequence[dspy.Example], metric: Metric, engine: Engine
-) -> list[ExampleResult]:
-    """A result for every example, or Unanswered: the mean of those that got through is no true score."""
-
-    def attempt(example: dspy.Example) -> ExampleResult | StageFailed:
-        if engine.stopped.is_set():
-            return NotAsked(str(engine.failure))
-        try:
-            return score_example(program, example, metric, engine)
-        except StageFailed as failure:
-            return failure
-
-    outcomes = at_once(attempt, examples, engine.client.concurrency)
-    results = [outcome for outcome in outcomes if isinstance(outcome, ExampleResult)]
-    if len(results) < len(examples):
-        reasons = {
-            example.slug: str(outcome)
-            for example, outcome in zip(examples, outcomes, strict=True)
-            if isinstance(outcome, GaveUp) or (isinstance(outcome, StageFailed) and str(outcome) != str(engine.failure))
-        }
-        raise Unanswered(engine.failure, reasons)
-    return results
-
-
-def score_example(program: dspy.Module, example: dspy.Example, metric: Metric, engine: Engine) -> ExampleResult:
+def score_example(program: dspy.Module, metric: Metric, engine: Engine, example: dspy.Example) -> ExampleResult:
     answer = answer_of(program, engine, **example.inputs())
     return score_answer(example, engine.last_reply, answer, metric)
 

@@ -6,14 +6,17 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar
 
 from tqdm import tqdm
 
-from grammatike.bakeoff.models.client import Watcher
-from grammatike.bakeoff.models.secrets import redact
+from ..models import Watcher, redact
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_DRAWS = 5, 0.1
@@ -26,8 +29,7 @@ def harmless(text: str) -> str:
 
 class Console:
     def __init__(self, stream: TextIO) -> None:
-        self.stream = stream
-        self._lock = threading.Lock()
+        self.stream, self._lock = stream, threading.Lock()
 
     def say(self, *lines: str) -> None:
         self.write("".join(f"{line}\n" for line in lines))
@@ -40,73 +42,67 @@ class Console:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())
 
     @contextmanager
-    def held_back(self) -> Iterator["Console"]:
-        """A console whose output appears here in one piece, at the end."""
-        buffer = io.StringIO()
-        try:
-            yield Console(buffer)
-        finally:
-            self.say(buffer.getvalue().removesuffix("\n"))
-
-    @contextmanager
     def progress(self, title: str, total: int) -> Iterator["Progress"]:
-        progress = Progress(self, title, total)
+        drawing: dict[str, Any] = {"file": self.stream, "leave": False, "position": 0, "dynamic_ncols": True}
+        with tqdm(desc=f"  {title}", total=total, disable=not self.stream.isatty(), **drawing) as bar:
+            yield Progress(self, title, total, bar)
+
+    def in_jobs(self, work: Callable[[T, "Console"], R], candidates: Sequence[T], jobs: int) -> list[R]:
+        """Work through the candidates, `jobs` at a time, keeping each one's output together."""
+        if jobs == 1 or len(candidates) <= 1:
+            return [work(candidate, self) for candidate in candidates]
+
+        def work_quietly(candidate: T) -> R:
+            buffer = io.StringIO()
+            try:
+                return work(candidate, Console(buffer))
+            finally:
+                self.write(buffer.getvalue())
+
+        self.say(f"Running {len(candidates)} candidates, {jobs} at a time. Each one's output appears when it is done.")
+        pool = ThreadPoolExecutor(jobs)
         try:
-            yield progress
-        finally:
-            progress.close()
+            return [job.result() for job in as_completed([pool.submit(work_quietly, it) for it in candidates])]
+        except OSError:  # not a `with` block, which would make Ctrl-C wait for replies too
+            pool.shutdown(cancel_futures=True)
+            raise
 
 
 class Progress(Watcher):
     """A bar on a terminal; elsewhere a plain line now and then, and whenever there is news."""
 
-    def __init__(self, console: Console, title: str, total: int) -> None:
-        self._console, self._title, self._total = console, title, total
-        self._done = self._tokens = 0
-        self._best: float | None = None
-        self._wait = ""
-        self._last_shown = time.monotonic()
-        self._lock = threading.Lock()
-        self._bar = None
-        if console.stream.isatty():
-            self._bar = tqdm(
-                desc=f"  {title}", total=total, file=console.stream, leave=False, position=0, dynamic_ncols=True
-            )
+    def __init__(self, console: Console, title: str, total: int, bar: Any) -> None:
+        self._console, self._title, self._total, self._bar = console, title, total, bar
+        self._done, self._tokens, self._best, self._wait = 0, 0, -1.0, ""
+        self._draws, self._last_shown, self._lock = not bar.disable, time.monotonic(), threading.Lock()
 
     def answered(self) -> None:
         with self._lock:
             self._done += 1
-            self._show(after=_SECONDS_BETWEEN_LINES)
+        self._show(after=_SECONDS_BETWEEN_LINES)
 
     def heard(self, text: str) -> None:
-        with self._lock:
-            self._tokens, self._wait = self._tokens + max(1, len(text) // 4), ""  # a stream comes token by token
-            self._show(after=6 * _SECONDS_BETWEEN_LINES)
+        self._tokens, self._wait = self._tokens + max(1, len(text) // 4), ""  # a stream comes token by token
+        self._show(after=6 * _SECONDS_BETWEEN_LINES)
 
     def waiting(self, reason: str) -> None:
-        with self._lock:
-            if reason != self._wait:
-                self._wait = reason
-                self._show()
+        if reason != self._wait:
+            self._wait = reason
+            self._show()
 
     def scored(self, score: float) -> None:
-        with self._lock:
-            if self._best is None or score > self._best:
-                self._best = score
-                self._show()
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
+        if score > self._best:
+            self._best = score
+            self._show()
 
     def _show(self, after: float = 0) -> None:
-        if time.monotonic() - self._last_shown < (after if self._bar is None else min(after, _SECONDS_BETWEEN_DRAWS)):
-            return
-        self._last_shown = time.monotonic()
-        best = "" if self._best is None else f"best so far {self._best:.3f}"
-        tokens = f"{self._tokens:,} tokens" if self._tokens else ""
-        status = ", ".join(filter(None, [tokens, best, self._wait]))
-        if self._bar is None:
+        with self._lock:
+            if time.monotonic() - self._last_shown < min(after, _SECONDS_BETWEEN_DRAWS if self._draws else after):
+                return
+            self._last_shown = time.monotonic()
+        best = f"best so far {self._best:.3f}" if self._best >= 0 else ""
+        status = ", ".join(filter(None, [f"{self._tokens:,} tokens" if self._tokens else "", best, self._wait]))
+        if not self._draws:
             self._console.say(f"  {self._title}: {self._done}/{self._total}  {status}".rstrip())
         else:
             self._bar.n = self._done

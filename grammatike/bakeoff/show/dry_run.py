@@ -1,51 +1,38 @@
 """What a command would ask, in words."""
 
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 
-from grammatike.bakeoff.models.client import Client
-from grammatike.bakeoff.models.connect import connect_candidate, connect_teacher
-from grammatike.bakeoff.models.providers.hosted import HostedRoute
-from grammatike.bakeoff.models.route import Route
-from grammatike.bakeoff.plan import Plan
-from grammatike.bakeoff.results.costs import Cost
-from grammatike.bakeoff.results.rescoring import read_only_records
-from grammatike.bakeoff.results.store import Store
-from grammatike.bakeoff.running.estimates import (
-    StageEstimate,
-    candidate_cost,
-    estimate_stage,
-    lessons_cost,
-    teacher_cost,
-)
-from grammatike.bakeoff.split import Split
-from grammatike.inputs import InputError
+from grammatike import InputError
+
+from ..models import Client, HostedRoute, connect_candidate, connect_teacher
+from ..plan import Plan
+from ..results import Cost, Store, sentence_cost
+from ..running import RecordedRow, StageEstimate, candidate_cost, estimate_stage, lessons_cost, teacher_cost
+from ..split import Split
 
 NOTHING_DONE = "No model was asked and nothing was written."
 
 
 def describe_plan(plan: Plan, split: Split, store: Store) -> Iterator[str]:
     estimates = {name: estimate_stage(name, plan, split) for name in plan.stages}
-    records = read_only_records(store)
+    records, keyless = store.read_only_records(), replace(plan.requests, needs_key=False)
     teacher, about_the_teacher = teacher_or_missing(plan, store) if plan.needs_teacher else (None, "")
     for candidate in plan.candidates:
         yield f"\n{candidate.label}: {candidate.model}"
         client = None
         try:
-            connect = partial(connect_candidate, candidate, plan.requests, split.answer_tokens, store.pins)
-            client = connect(needs_key=False)
-            yield from _listing(client.route)
-            connect()
+            client = connect_candidate(candidate, keyless, split.answer_tokens, store.pins)
+            yield from _listing(client.route) if isinstance(client.route, HostedRoute) else ()
+            connect_candidate(candidate, plan.requests, split.answer_tokens, store.pins)
         except InputError as missing:
             yield f"  MISSING: {missing}"
-        for name, estimate in estimates.items():
-            yield (
-                f"  {name:<10} at most {estimate.candidate_requests} requests to the candidate and "
-                f"{estimate.teacher_requests} to the teacher; {_prompt(estimate)}{' at first' * (name == 'gepa')}"
-            )
-            if client and (words := cost_words(*candidate_cost(client, estimate, records, split))):
+        for name, it in estimates.items():
+            most = f"{it.candidate_requests} requests to the candidate and {it.teacher_requests} to the teacher"
+            yield f"  {name:<10} at most {most}; {_prompt(it)}{' at first' * (name == 'gepa')}"
+            if client and (words := cost_words(*candidate_cost(client, it, records, split))):
                 yield f"{'':<13}the candidate's part{words}"
-            if teacher and (words := cost_words(lessons_cost(teacher, estimate, records), 1)):
+            if teacher and (words := cost_words(lessons_cost(teacher, it, records), 1)):
                 yield f"{'':<13}the teacher's part{words}"
     if about_the_teacher:
         yield f"\n{about_the_teacher}"
@@ -61,6 +48,21 @@ def describe_plan(plan: Plan, split: Split, store: Store) -> Iterator[str]:
     if any(estimate.teacher_is_shared and estimate.teacher_requests for estimate in estimates.values()):
         yield "The teacher's solutions are requested once, for all candidates."
     yield NOTHING_DONE
+
+
+def describe_rows(rows: list[RecordedRow], count: int, words: float) -> Iterator[str]:
+    """The most that so many sentences, of so many words, could cost if no answer had been kept."""
+    for _, record in rows:
+        cost = cost_words(sentence_cost(record, words).times(count), record.at_once)
+        yield f"{record.key}: at most {count} requests{cost}"
+
+
+def describe_teacher(plan: Plan, store: Store, count: int, words: float) -> Iterator[str]:
+    teacher, line = teacher_or_missing(plan, store)
+    yield line
+    if teacher:
+        cost = cost_words(teacher_cost(teacher, store.read_only_records(), words).times(count), teacher.concurrency)
+        yield f"  at most {count} requests in all{cost}"
 
 
 def teacher_or_missing(plan: Plan, store: Store) -> tuple[Client | None, str]:
@@ -79,15 +81,12 @@ def cost_words(cost: Cost, at_once: int) -> str:
     return f"; estimated at {' and '.join(parts)}" if parts else ""
 
 
-def _listing(route: Route) -> Iterator[str]:
-    if not isinstance(route, HostedRoute):
-        return
+def _listing(route: HostedRoute) -> Iterator[str]:
     route.prepare()
     live = list(route.offers or ())
     # The router seldom sends a request to Featherless unless it is named.
-    if route.offers is not None and (
-        route.provider not in live if route.provider else live in ([], ["featherless-ai"])
-    ):
+    is_doubtful = route.provider not in live if route.provider else live in ([], ["featherless-ai"])
+    if route.offers is not None and is_doubtful:
         yield f"  WARNING: the router may not serve it as asked. {route.ways_out()}"
     elif live:
         yield f"  live providers: {', '.join(live)}" + (f"; pinned to {route.provider}" if route.provider else "")

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
-from grammatike.bakeoff.models.route import Usage
-from grammatike.bakeoff.results.records import DemoSummary, GepaSummary, RunRecord
-from grammatike.bakeoff.results.store import Replaced, Store
-from grammatike.bakeoff.roster import TEACHER
+from ..models import Usage
+from ..results import DemoSummary, GepaSummary, Replaced, RunRecord, Store
+from ..roster import TEACHER
 
 _EXCERPTS, _EXCERPT_LENGTH = 3, 160
 
@@ -67,15 +67,12 @@ def serving_notes(record: RunRecord) -> Iterator[str]:
 
 
 def _scores(record: RunRecord) -> Iterator[str]:
-    yield "mean {mean}  field_mean {field_mean}  relation_mean {relation_mean}  vu_mean {vu_mean}".format(
-        **record.row()
-    )
+    yield "  ".join(f"{name} {cell}" for name, cell in record.row().items() if name.endswith("mean"))
     if record.share_scored < 1:
         yield f"{record.share_scored:.0%} of the words' relations are scored; the gold leaves the rest open."
-    for name, construction in record.by_construction().items():
-        read, failed = len(construction.scores), len(construction.failures)
-        counts = [f"{read} sentences"] * (read > 1) + [f"{failed} failed"] * bool(failed)
-        mean = f"{construction.mean:.3f}" if read else "-"
+    for name, (scores, failures) in record.by_construction().items():
+        counts = [f"{len(scores)} sentences"] * (len(scores) > 1) + [f"{len(failures)} failed"] * bool(failures)
+        mean = f"{fmean(scores):.3f}" if scores else "-"
         yield f"  {name:<28}{mean:<5}" + f"  ({', '.join(counts)})" * bool(counts)
 
 
@@ -107,12 +104,9 @@ def _spending(usage: Usage) -> str:
 
 
 def what_was_replaced(replaced: Replaced) -> str:
-    what = (
-        f"the mean of {replaced.mean}, scored by {replaced.model}"
-        if replaced.mean
-        else "a saved program that was not its own"
-    )
-    return f"  {replaced.key} replaces {what}. That is kept in {replaced.kept_at}"
+    key, kept_at, mean, model = replaced
+    what = f"the mean of {mean}, scored by {model}" if mean else "a saved program that was not its own"
+    return f"  {key} replaces {what}. That is kept in {kept_at}"
 
 
 def what_was_saved(record: RunRecord, store: Store) -> Iterator[str]:

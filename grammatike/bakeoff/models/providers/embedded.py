@@ -8,10 +8,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from grammatike.bakeoff.models.failures import Overflow, Refusal
-from grammatike.bakeoff.models.route import Question, Reply, Route, Sampling, Settings
-from grammatike.bakeoff.models.transcript import Transcript
-
+from ..failures import Overflow, Refusal
+from ..route import Question, Reply, Route, RouteOptions, Settings
+from ..transcript import Transcript
 from .limits import was_cut_off
 
 # Half precision is the quickest on a CPU, but some families overflow in it. Those get the engine's own choice.
@@ -19,10 +18,8 @@ _SAFE_IN_HALF_PRECISION = ("llama", "mistral")
 
 
 class EmbeddedRoute(Route):
-    def __init__(self, source: str, sampling: Sampling) -> None:
-        self._source, self._sampling = source, sampling
-        self._runner: Any = None
-        self._settings: Settings
+    def __init__(self, source: str, options: RouteOptions) -> None:
+        self._source, self._options = source, options
 
     def prepare(self) -> Settings:
         os.environ.setdefault("RUST_LOG", "error")
@@ -34,17 +31,16 @@ class EmbeddedRoute(Route):
             self.context = config.get("text_config", config).get("max_position_embeddings")
             precision = "F16" if config.get("model_type") in _SAFE_IN_HALF_PRECISION else "Auto"
             model: Any = Which.Plain(model_id=str(folder), dtype=getattr(ModelDType, precision))
-            self._runner = Runner(which=model, token_source="none")
+            self._runner: Any = Runner(which=model, token_source="none")
         except (OSError, ValueError, RuntimeError) as error:
             remedy = "It must be a chat model with config.json, tokenizer.json and safetensors weights."
             raise Refusal(f"{self._source} cannot be loaded ({_first_line(error)}). {remedy}") from error
-        weights = folder.glob("*.safetensors")
         templates = [*folder.glob("tokenizer_config.json"), *folder.glob("chat_template.*")]
-        thinks = self._sampling.thinks or any(b"think" in template.read_bytes() for template in templates)
-        settings = self._settings = self._sampling.settings(self._source, thinks)
+        thinks = self._options.thinks or any(b"think" in template.read_bytes() for template in templates)
+        settings = self._settings = self._options.settings(self._source, thinks)
         settings.seed = None  # mistral.rs takes none on a CPU
         settings.precision, settings.mistralrs_version = precision, version("mistralrs")
-        settings.weights = {file.name: (file.stat().st_size, file.stat().st_mtime) for file in weights}
+        settings.weights = {it.name: (it.stat().st_size, it.stat().st_mtime) for it in folder.glob("*.safetensors")}
         return settings
 
     def _folder(self) -> Path:
@@ -58,22 +54,15 @@ class EmbeddedRoute(Route):
                 wanted = ["*.json", "*.jinja", "model*.safetensors"]
                 return Path(snapshot_download(self._source, allow_patterns=wanted, ignore_patterns=["*/*"]))
         except Exception as error:  # the Hub's client raises errors of many unrelated kinds
-            remedy = "Check its name and the network; a gated repo needs HF_TOKEN."
-            raise Refusal(
-                f"{self._source} is not a folder and cannot be downloaded ({_first_line(error)}). {remedy}"
-            ) from error
+            problem = f"{self._source} is not a folder and cannot be downloaded ({_first_line(error)})"
+            raise Refusal(f"{problem}. Check its name and the network; a gated repo needs HF_TOKEN.") from error
 
     def ask(self, question: Question, transcript: Transcript) -> Reply:
         from mistralrs import ChatCompletionRequest
 
         limit, finish_reason, usage = self._settings.max_tokens, None, None
-        request = ChatCompletionRequest(
-            model="default",
-            messages=question.messages,
-            max_tokens=limit,
-            temperature=self._settings.temperature,
-            stream=True,
-        )
+        sampling: Any = {"max_tokens": limit, "temperature": self._settings.temperature}
+        request = ChatCompletionRequest(model="default", messages=question.messages, stream=True, **sampling)
         try:
             for chunk in self._runner.send_chat_completion_request(request):  # dropping the stream stops the model
                 (choice,), usage = chunk.choices, chunk.usage or usage

@@ -2,53 +2,47 @@
 
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError
+from pydantic import AliasPath, BaseModel, Field
 
-from grammatike.bakeoff.models.endpoints import Endpoint
-from grammatike.bakeoff.models.failures import Hiccup, ModelFault, Refusal
-from grammatike.bakeoff.models.pins import Pin
-from grammatike.bakeoff.models.route import Price, Question, Reply, Route, Sampling, Settings
-from grammatike.bakeoff.models.transcript import Transcript
 from grammatike.bakeoff.roster import TEACHER, Candidate
 
-from .limits import Limits, require_whole_prompt, was_cut_off
-from .listing import Offer, live_offers
-from .model_names import is_nameless, is_same_model, states_a_size
+from ..endpoints import Endpoint, is_hugging_face
+from ..failures import Hiccup, ModelFault, Overflow, Refusal
+from ..route import Price, Question, Reply, Route, RouteOptions, Settings
+from ..transcript import Transcript
+from .limits import Body, Limits, was_cut_off
+from .model_names import is_nameless, is_same_model, sizes_in
+from .router import Offer, Pin, live_offers
 from .transport import Server, quoted
 
 TIMEOUT, LONGEST_SILENCE = 3600, 600
 _POLICIES = ("fastest", "cheapest", "preferred")  # suffixes that leave the choice of provider to the router
-
-
-class _Part(BaseModel):
-    text: str = ""
+_MOST_LETTERS_IN_A_TOKEN = 6  # averaged over a prompt; ours have under four
 
 
 class _Message(BaseModel):
-    content: str | list[_Part] | None = None
+    content: str | list[dict[str, Any]] | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
     reasoning_text: str | None = None
 
-
-class _Choice(BaseModel):
-    message: _Message | None = Field(None, validation_alias=AliasChoices("message", "delta"))
-    finish_reason: str | None = None
-
-
-class _Cached(BaseModel):
-    cached_tokens: int | None = None
+    def texts(self) -> tuple[str, str | None]:
+        parts = self.content if isinstance(self.content, list) else [{"text": self.content}]
+        text = "".join(str(part.get("text") or "") for part in parts)
+        return text, self.reasoning_content or self.reasoning or self.reasoning_text
 
 
 class _Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
-    prompt_tokens_details: _Cached | None = None
+    cached_tokens: int | None = Field(
+        default=None, validation_alias=AliasPath("prompt_tokens_details", "cached_tokens")
+    )
     cost: Any = None  # no standard says what these hold
     estimated_cost: Any = None
 
@@ -56,32 +50,23 @@ class _Usage(BaseModel):
 class _Chunk(BaseModel):
     """A piece of a stream, or a whole reply."""
 
-    choices: list[_Choice] | None = None
+    message: _Message | None = Field(None, validation_alias=AliasPath("choices", 0, "message"))
+    delta: _Message | None = Field(None, validation_alias=AliasPath("choices", 0, "delta"))
+    finish_reason: str | None = Field(None, validation_alias=AliasPath("choices", 0, "finish_reason"))
     usage: _Usage | None = None
     model: str | None = None
     provider: str | None = None  # OpenRouter's
 
 
 class HostedRoute(Route):
-    def __init__(
-        self,
-        candidate: Candidate,
-        endpoint: Endpoint,
-        sampling: Sampling,
-        timeout: float | None,
-        pins: Path,
-        shares_the_server: bool = False,
-    ) -> None:
-        """`shares_the_server`: other models of this run are asked at the same address."""
-        model_id = candidate.model_id or candidate.model
-        self._candidate, self._shares_the_server, self._timeout = candidate, shares_the_server, timeout or TIMEOUT
-        if_down = f"Check the network and {endpoint.url_setting}."
-        if_no_model = f"Check that {endpoint.address} serves {model_id}."
-        self._server = Server(endpoint, self._timeout, if_down, if_no_model, timeout or LONGEST_SILENCE)
+    def __init__(self, candidate: Candidate, endpoint: Endpoint, options: RouteOptions, pins: Path) -> None:
+        self._candidate, model_id = candidate, candidate.model_id or candidate.model
+        remedies = f"Check the network and {endpoint.url_setting}.", f"Check that {endpoint.address} serves {model_id}."
+        self.server = Server(endpoint, options.timeout or TIMEOUT, *remedies, options.timeout or LONGEST_SILENCE)
         # Nothing tells whether a hosted model thinks, so it may unless the roster says otherwise.
-        self._settings = sampling.settings(model_id, may_think=sampling.thinks is not False)
+        self._settings = options.settings(model_id, may_think=options.thinks is not False)
         self._settings.endpoint = endpoint.address
-        self._limits = Limits(self._settings.max_tokens, sampling.answer_tokens)
+        self._limits = Limits(self._settings.max_tokens, options.answer_tokens)
         self._repo, _, suffix = model_id.partition(":")
         self._chosen = None if suffix in _POLICIES else suffix or None
         self._pin = Pin(pins, f"{model_id} at {endpoint.address}")
@@ -93,25 +78,24 @@ class HostedRoute(Route):
 
     def prefer(self, provider: str) -> None:
         """The one that served a recorded row, whatever has been pinned since."""
-        if self._pin.provider or live_offers(self._server.endpoint, self._repo, self._timeout) is not None:
+        if self._pin.provider or live_offers(self.server, self._repo) is not None:
             self._pin.provider = None if self._chosen else provider
 
     def prepare(self) -> Settings:
-        self.offers = live_offers(self._server.endpoint, self._repo, self._timeout)
-        if self.offers is not None or self._server.endpoint.is_hugging_face or self._pin.provider:
-            self._server.if_no_model = self.ways_out()
+        self.offers = live_offers(self.server, self._repo)
+        if self.offers is not None or is_hugging_face(self.server.endpoint.url) or self._pin.provider:
+            self.server.if_no_model = self.ways_out()
         self._heed_the_listing()
         return self._settings
 
     def _heed_the_listing(self) -> None:
-        offer = self._offer_of(None)
-        self._limits.listed_context = offer.context_length if offer else None
+        self._limits.listed_context = self._offer_of(None).context_length
         self.context = self._limits.listed_context if self.provider else None
 
-    def _offer_of(self, provider: str | None) -> Offer | None:
+    def _offer_of(self, provider: str | None) -> Offer:
         """Before a provider is known, that of the one that the router would choose."""
         offers = self.offers or {}
-        return offers.get(provider or self.provider or next(iter(offers), ""))
+        return offers.get(provider or self.provider or next(iter(offers), ""), Offer(provider=""))
 
     def ways_out(self) -> str:
         """What to do if the router will not serve this model as it was asked."""
@@ -128,36 +112,21 @@ class HostedRoute(Route):
         return " ".join(ways)
 
     def price(self, provider: str | None) -> Price | None:
-        offer = self._offer_of(provider)
-        return offer.price if offer else None
+        pricing = self._offer_of(provider).pricing
+        return pricing and pricing.model_copy(update={"source": "the router's listing"})
 
     def still_serves(self, reply: Reply) -> bool:
         return self._pin.provider is None or reply.served_by == self._pin.provider
 
     def ask(self, question: Question, transcript: Transcript) -> Reply:
-        while True:
-            limit = self._limits.output_limit(question)
-            body = self._body(question, limit)
-            try:
-                if reply := self._attempt(body, limit, question, transcript):
-                    return self._limits.judged(reply, limit, question)
-            except Refusal as refusal:
-                if transcript.text or transcript.thinking or not self._limits.learn_from(refusal, body, question):
-                    raise
-
-    def _body(self, question: Question, limit: int) -> dict[str, Any]:
-        body = self._settings.model_dump(include={"model", "temperature", "seed"})
-        body |= {self._limits.name: limit, "messages": question.messages}
+        body = self._settings.model_dump(include={"temperature", "seed"}) | {"messages": question.messages}
         body |= {"stream": True, "stream_options": {"include_usage": True}}  # the router ends a silent reply at 120 s
-        if self._pin.provider:
-            body["model"] = f"{self._repo}:{self._pin.provider}"
-        if question.temperature is not None:
-            body["temperature"] = question.temperature
-        return {name: value for name, value in body.items() if name not in self._limits.unsupported}
+        return self._limits.fit(question, body, partial(self._send, question, transcript), transcript)
 
-    def _attempt(self, body: dict[str, Any], limit: int, question: Question, transcript: Transcript) -> Reply | None:
+    def _send(self, question: Question, transcript: Transcript, body: Body, limit: int) -> Reply | None:
         """None if the router chose another provider than it did for the first request."""
-        with self._server.stream("/chat/completions", body) as (headers, objects):
+        body = body | {"model": f"{self._repo}:{self._pin.provider}" if self._pin.provider else self._settings.model}
+        with self.server.stream("/chat/completions", body, _Chunk.model_validate) as (headers, chunks):
             routed_to = re.sub(r"[^\w.-]", "", headers.get("x-inference-provider", "")) or None
             if routed_to and routed_to != (self._chosen or self._pin.settle_on(routed_to)):
                 if body["model"] == f"{self._repo}:{self.provider}":
@@ -165,55 +134,42 @@ class HostedRoute(Route):
                 return None
             self._heed_the_listing()
             reply, usage, finish_reason = Reply(served_by=routed_to or self._pin.provider), _Usage(), None
-            for chunk in self._chunks(objects):
+            for chunk in chunks:
                 if chunk.model and not reply.served_as:
                     self._require_the_model(chunk.model, bool(routed_to))
                     name = quoted(chunk.model).removesuffix(f":{reply.served_by}")
                     reply = replace(reply, served_as=name, served_by=reply.served_by or chunk.provider)
-                usage = chunk.usage or usage
-                for choice in (chunk.choices or ())[:1]:
-                    finish_reason = choice.finish_reason or finish_reason
-                    try:
-                        transcript.add(*_texts(choice.message or _Message()))
-                    except ModelFault as fault:
-                        return replace(reply, fault=fault.kind)
-        cached = usage.prompt_tokens_details and usage.prompt_tokens_details.cached_tokens  # some count these apart
-        require_whole_prompt(question, max(usage.prompt_tokens or 0, cached or 0))
-        return replace(
-            reply,
-            cut_off=was_cut_off(finish_reason, usage.completion_tokens, limit),
-            prompt_tokens=usage.prompt_tokens,
-            output_tokens=usage.completion_tokens,
-            cost=_dollars(usage.cost or usage.estimated_cost or headers.get("x-litellm-response-cost")),
-        )
-
-    def _chunks(self, objects: Iterator[dict[str, Any]]) -> Iterator[_Chunk]:
-        for data in objects:
-            try:
-                yield _Chunk.model_validate(data)
-            except ValidationError:
-                raise self._server.malformed(data) from None
+                usage, finish_reason = chunk.usage or usage, chunk.finish_reason or finish_reason
+                try:
+                    transcript.add(*(chunk.message or chunk.delta or _Message()).texts())
+                except ModelFault as fault:
+                    return replace(reply, fault=fault.kind)
+        read, written = usage.prompt_tokens, usage.completion_tokens
+        _require_whole_prompt(question, max(read or 0, usage.cached_tokens or 0))  # some count cached ones apart
+        cost = _dollars(usage.cost or usage.estimated_cost or headers.get("x-litellm-response-cost"))
+        cut_off = was_cut_off(finish_reason, written, limit)
+        return replace(reply, cut_off=cut_off, prompt_tokens=read, output_tokens=written, cost=cost)
 
     def _require_the_model(self, served: str, was_routed: bool) -> None:
         """A one-model server answers whatever name it is asked for. A teacher's proxy may call it anything."""
         candidate = self._candidate
         if candidate.provider == TEACHER or any(is_same_model(it, served) for it in (self._repo, self._settings.model)):
             return
-        if (was_routed and not states_a_size(served)) or (is_nameless(served) and not self._shares_the_server):
+        if (was_routed and not sizes_in(served)) or (is_nameless(served) and not candidate.shares_its_server):
             return
+        address, name = self._settings.endpoint, quoted(served)
         if is_nameless(served):
-            problem = f"calls its model {quoted(served)}, whichever is asked for. Name the one that it has loaded"
-            raise Refusal(f"{self._settings.endpoint} {problem}, with --candidates LABEL.")
-        raise Refusal(
-            f"another model answered: {self._settings.endpoint} serves {quoted(served)}, not {self._repo}. "
-            f"Load that model, or score this one with --model {quoted(served)} and a --label."
-        )
+            remedy = "Name the one that it has loaded, with --candidates LABEL."
+            raise Refusal(f"{address} calls its model {name}, whichever is asked for. {remedy}")
+        remedy = f"Load that model, or score this one with --model {name} and a --label."
+        raise Refusal(f"another model answered: {address} serves {name}, not {self._repo}. {remedy}")
 
 
-def _texts(message: _Message) -> tuple[str | None, str | None]:
-    content = message.content
-    text = "".join(part.text for part in content) if isinstance(content, list) else content
-    return text, message.reasoning_content or message.reasoning or message.reasoning_text
+def _require_whole_prompt(question: Question, tokens_read: int) -> None:
+    letters = sum(len(message["content"]) for message in question.messages)
+    if letters > 1000 and 0 < tokens_read < letters / _MOST_LETTERS_IN_A_TOKEN:
+        cut = f"the server cut the prompt to {tokens_read} tokens, of about {question.tokens}"
+        raise Overflow(cut, "a longer context on the server")
 
 
 def _dollars(reported: Any) -> float | None:

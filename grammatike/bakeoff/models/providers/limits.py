@@ -1,11 +1,18 @@
 """Fitting a request to what a hosted server allows, and judging how its reply ended."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from grammatike.bakeoff.models.failures import Hiccup, Overflow, Refusal, Withheld
-from grammatike.bakeoff.models.route import Question, Reply
 from grammatike.bakeoff.split import TOKENS_A_ROW
+
+from ..failures import Hiccup, Overflow, Refusal, Withheld
+from ..route import Question, Reply
+from ..transcript import Transcript
+
+Body = dict[str, Any]
+Send = Callable[[Body, int], Reply | None]  # takes the output limit too, and gives None to be called again
 
 SHORTEST_ANSWER_TOKENS = 1024
 _FINISHED = {"stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete"}
@@ -13,7 +20,6 @@ _AT_THE_LIMIT = {"length", "max_tokens"}
 _NAMES_THE_LIMIT = re.compile(r"max[_ ](\w+[_ ])?tokens|(completion|output) tokens|in the (completion|output)", re.I)
 _COUNTS_THE_PROMPT = re.compile(r"context[ _](length|size|limit)|tokens \+|total|sum of", re.I)
 _NUMBER = re.compile(r"(requested (?:about |a total of )?)?(?<![\w.-])(\d{1,3}(?:,\d{3})+|\d{3,})(?![\w-])", re.I)
-_MOST_LETTERS_IN_A_TOKEN = 6  # averaged over a prompt; ours have under four
 
 
 @dataclass
@@ -29,7 +35,20 @@ class Limits:
     unsupported: set[str] = field(default_factory=set)
     _prompt_margin: float = 1.25  # over our estimate of a prompt's tokens
 
-    def output_limit(self, question: Question) -> int:
+    def fit(self, question: Question, body: Body, send: Send, transcript: Transcript) -> Reply:
+        """Send it again for as long as a refusal says how it would be accepted."""
+        body = body | ({} if question.temperature is None else {"temperature": question.temperature})
+        while True:
+            limit = self._output_limit(question)
+            sent = {name: value for name, value in body.items() if name not in self.unsupported} | {self.name: limit}
+            try:
+                if reply := send(sent, limit):
+                    return self._judged(reply, limit, question)
+            except Refusal as refusal:
+                if transcript.text or transcript.thinking or not self._learn(refusal.said, sent, limit, question):
+                    raise
+
+    def _output_limit(self, question: Question) -> int:
         limit = min(self.wanted, self.cap or self.wanted)
         if context := self.context or self.listed_context:
             limit = min(limit, context - round(question.tokens * self._prompt_margin))
@@ -38,7 +57,7 @@ class Limits:
             raise Overflow(f"the server allows only {bound} tokens", "another provider")
         return limit
 
-    def judged(self, reply: Reply, limit: int, question: Question) -> Reply:
+    def _judged(self, reply: Reply, limit: int, question: Question) -> Reply:
         """A reply cut off by a cap that leaves no ample room for this sentence says nothing of the model."""
         if limit >= self.wanted:
             return reply
@@ -46,9 +65,8 @@ class Limits:
             raise Overflow(f"the server allows only {limit} tokens for a long sentence's answer", "another provider")
         return replace(reply, output_cap=limit)
 
-    def learn_from(self, refusal: Refusal, sent: dict[str, object], question: Question) -> bool:
+    def _learn(self, said: str, sent: Body, limit: int, question: Question) -> bool:
         """True if the next attempt would differ in the way that the server asks."""
-        said = refusal.said
         optional = ["stream_options", *(["temperature"] if question.temperature is not None else [])]
         if unsupported := [name for name in optional if name in said and name in sent]:
             self.unsupported.update(unsupported)
@@ -56,15 +74,14 @@ class Limits:
         if "max_tokens" in sent and re.search(r"use\W+max_completion_tokens|max_tokens\W+is not supported", said, re.I):
             self.name = "max_completion_tokens"
             return True
-        limit = sent.get("max_tokens") or sent.get("max_completion_tokens")
-        return isinstance(limit, int) and bool(_NAMES_THE_LIMIT.search(said)) and self._lower(said, limit, question)
+        return bool(_NAMES_THE_LIMIT.search(said)) and self._lower(said, limit, question)
 
     def _lower(self, said: str, limit: int, question: Question) -> bool:
         numbers = {int(digits.replace(",", "")) for requested, digits in _NUMBER.findall(said) if not requested}
         bounds = [number for number in numbers - {limit} if number > 500 and number - limit not in numbers]
         if _COUNTS_THE_PROMPT.search(said) and bounds:
             self.context = max(bounds)
-            if self.output_limit(question) >= limit:
+            if self._output_limit(question) >= limit:
                 self._prompt_margin *= 1.25  # this tokenizer is less thrifty than we allowed for
             return True
         if caps := [bound for bound in bounds if bound < limit]:
@@ -83,10 +100,3 @@ def was_cut_off(finish_reason: str | None, output_tokens: int | None, limit: int
         stopped = f"the provider stopped the reply at {output_tokens} tokens of the {limit} allowed"
         raise Overflow(stopped, f"another provider. To accept that limit, give --max-tokens {output_tokens}")
     return reason in _AT_THE_LIMIT
-
-
-def require_whole_prompt(question: Question, tokens_read: int) -> None:
-    letters = sum(len(message["content"]) for message in question.messages)
-    if letters > 1000 and 0 < tokens_read < letters / _MOST_LETTERS_IN_A_TOKEN:
-        cut = f"the server cut the prompt to {tokens_read} tokens, of about {question.tokens}"
-        raise Overflow(cut, "a longer context on the server")

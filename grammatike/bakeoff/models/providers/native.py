@@ -3,72 +3,63 @@
 import os
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import dspy
 from dspy import lm15
 
-from grammatike.bakeoff.models.endpoints import Endpoint
-from grammatike.bakeoff.models.failures import Hiccup, Refusal, Unreachable
-from grammatike.bakeoff.models.route import Question, Reply, Route, Sampling, Settings
-from grammatike.bakeoff.models.transcript import Transcript
-from grammatike.inputs import InputError
+from grammatike import InputError
 
-from .limits import Limits, was_cut_off
-from .transport import Complaints, quoted
+from ..endpoints import Endpoint
+from ..failures import Hiccup, Refusal, Unreachable
+from ..route import Question, Reply, Route, RouteOptions, Settings
+from ..transcript import Transcript
+from .limits import Body, Limits, was_cut_off
+from .transport import Server, quoted
 
 TIMEOUT = 600
+_CHECK_THE_NAME = "Check MODEL and REFLECTION_MODEL, which are written provider/name."
 
 
 class NativeRoute(Route):
-    def __init__(self, model: str, endpoint: Endpoint, sampling: Sampling, timeout: float | None) -> None:
-        self.endpoint = replace(endpoint, url=_address_of(model, endpoint))
-        remedy = "Check MODEL and REFLECTION_MODEL, which are written provider/name."
-        self._complaints = Complaints(self.endpoint, if_no_model=remedy)
-        self._settings = sampling.settings(model, may_think=False)
-        self._limits = Limits(self._settings.max_tokens, sampling.answer_tokens)
+    def __init__(self, model: str, endpoint: Endpoint, options: RouteOptions) -> None:
+        endpoint = replace(endpoint, url=_address_of(model, endpoint))
+        self.server = Server(endpoint, options.timeout or TIMEOUT, if_no_model=_CHECK_THE_NAME)
+        self._settings = options.settings(model, may_think=False)
+        self._limits = Limits(self._settings.max_tokens, options.answer_tokens)
         # Given the address outright, no library looks for another in the environment.
-        access = {"api_key": endpoint.key, "api_base": self.endpoint.url} if endpoint.key else {}
+        access = {"api_key": endpoint.key, "api_base": endpoint.url} if endpoint.key else {}
         access = {name: value for name, value in access.items() if value}
-        self._lm = dspy.LM(model, cache=False, num_retries=0, timeout=timeout or TIMEOUT, **access)
+        self._lm = dspy.LM(model, cache=False, num_retries=0, timeout=self.server.timeout, **access)
 
     def prepare(self) -> Settings:
         return self._settings
 
     def ask(self, question: Question, transcript: Transcript) -> Reply:
-        while True:
-            limit = self._limits.output_limit(question)
-            body: dict[str, Any] = {"model": self._lm.model, "messages": question.messages, "max_tokens": limit}
-            if question.temperature is not None and "temperature" not in self._limits.unsupported:
-                body["temperature"] = question.temperature
-            try:
-                with dspy.context(callbacks=[]):  # those of the program that asked are for its own call
-                    response = self._lm(lm15.request_from_openai_chat(body))
-                break
-            except dspy.LMError as error:
-                failure = self._failure(error)
-                learnt = isinstance(failure, Refusal) and self._limits.learn_from(failure, body, question)
-                if not learnt or self._limits.name != "max_tokens":  # DSPy chooses the limit's name
-                    raise failure from None
-        transcript.add(response.text)
-        reply = Reply(
-            cut_off=was_cut_off(response.finish_reason, response.usage.output_tokens, limit),
-            prompt_tokens=response.usage.input_tokens,
-            output_tokens=response.usage.output_tokens,
-            served_as=response.model,
-        )
-        return self._limits.judged(reply, limit, question)
+        body = {"model": self._lm.model, "messages": question.messages}
+        return self._limits.fit(question, body, partial(self._send, transcript), transcript)
 
-    def _failure(self, error: Any) -> Exception:
+    def _send(self, transcript: Transcript, body: Body, limit: int) -> Reply:
+        try:
+            with dspy.context(callbacks=[]):  # those of the program that asked are for its own call
+                response = self._lm(lm15.request_from_openai_chat(body))
+        except dspy.LMError as error:
+            raise self._failure(error) from None
+        transcript.add(response.text)
+        read, written = response.usage.input_tokens, response.usage.output_tokens
+        cut_off = was_cut_off(response.finish_reason, written, limit)
+        return Reply(cut_off=cut_off, prompt_tokens=read, output_tokens=written, served_as=response.model)
+
+    def _failure(self, error: Any) -> BaseException:
         if error.status:
-            return self._complaints.failure(error.status, error.message, error.retry_after)
+            return self.server.failure(error.status, error.message, error.retry_after)
         detail = quoted(error.message.strip().partition("\n")[0])
         if isinstance(error, dspy.LMTransportError) and "connect" in detail.lower():
-            return Unreachable(f"{self.endpoint.address} cannot be reached ({detail}). Check the network.")
+            return Unreachable(f"{self.server.endpoint.address} cannot be reached ({detail}). Check the network.")
         if dspy.is_retryable_lm_error(error):
             return Hiccup(detail)
-        remedy = self._complaints.if_no_model
-        return Refusal(f"DSPy cannot call it ({detail}). {remedy}", said=error.message)
+        return Refusal(f"DSPy cannot call it ({detail}). {_CHECK_THE_NAME}", said=error.message)
 
 
 def _address_of(model: str, endpoint: Endpoint) -> str | None:
@@ -94,21 +85,16 @@ def _address_by_litellm(model: str, endpoint: Endpoint) -> str | None:
         _, provider, _, address = litellm.get_llm_provider(model)
     except litellm.BadRequestError:
         raise InputError(f"No provider is known for {model}. Write it as provider/name, or set API_BASE.") from None
-    if not address and provider in (
-        *litellm.openai_compatible_providers,
-        "openai_like",
-        "custom_openai",
-    ):  # it would fall back on OpenAI's
+    falls_back_on_openai = provider in (*litellm.openai_compatible_providers, "openai_like", "custom_openai")
+    if not address and falls_back_on_openai:
         raise InputError(f"The teacher, {model}, has no address. Put its server's in .env, as {endpoint.url_setting}.")
     return _unredirected(address, _redirect(provider), provider, endpoint)
 
 
 def _unredirected(address: str | None, redirect: str | None, provider: str, endpoint: Endpoint) -> str | None:
     if redirect and endpoint.key:
-        raise InputError(
-            f"{redirect} would take {endpoint.key_setting} to an address that it was not set for. Unset it, "
-            f"set {endpoint.url_setting} instead, or give the key as {provider.upper()}_API_KEY."
-        )
+        remedy = f"Unset it, set {endpoint.url_setting} instead, or give the key as {provider.upper()}_API_KEY."
+        raise InputError(f"{redirect} would take {endpoint.key_setting} to an address it was not set for. {remedy}")
     return address or (redirect and os.environ[redirect])
 
 

@@ -1,15 +1,15 @@
 """Ollama's native API, the only one of its two that can be told never to cut a prompt."""
 
+from dataclasses import replace
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AliasPath, BaseModel, Field
 
-from grammatike.bakeoff.models.endpoints import Endpoint
-from grammatike.bakeoff.models.failures import Hiccup, ModelFault, OutOfMemory, Overflow, Refusal
-from grammatike.bakeoff.models.route import Question, Reply, Route, Sampling, Settings
-from grammatike.bakeoff.models.transcript import Transcript
-
-from .limits import was_cut_off
+from ..endpoints import Endpoint
+from ..failures import Hiccup, ModelFault, OutOfMemory, Overflow, Refusal
+from ..route import Question, Reply, Route, RouteOptions, Settings
+from ..transcript import Transcript
+from .limits import Body, was_cut_off
 from .transport import Server
 
 TIMEOUT = 3600
@@ -19,13 +19,9 @@ _UNSTATED_CONTEXT = 131_072
 _FIRST_VERSION_THAT_REFUSES = (0, 12, 6)
 
 
-class _Message(BaseModel):
-    content: str | None = None
-    thinking: str | None = None
-
-
 class _Line(BaseModel):
-    message: _Message = _Message()
+    content: str | None = Field(default=None, validation_alias=AliasPath("message", "content"))
+    thinking: str | None = Field(default=None, validation_alias=AliasPath("message", "thinking"))
     done: bool = False
     done_reason: str | None = None
     prompt_eval_count: int | None = None
@@ -35,26 +31,22 @@ class _Line(BaseModel):
 class OllamaRoute(Route):
     context: int
 
-    def __init__(self, tag: str, endpoint: Endpoint, sampling: Sampling, timeout: float | None) -> None:
-        self._tag, self._sampling = tag, sampling
-        self._server = Server(
-            endpoint,
-            timeout or TIMEOUT,
-            if_down=f"Start it with `ollama serve`, or correct {endpoint.url_setting}.",
-            if_no_model=f"Run `ollama pull {tag}`, and check {endpoint.url_setting}.",
-        )
-        self._options: dict[str, Any] = {}
+    def __init__(self, tag: str, endpoint: Endpoint, options: RouteOptions) -> None:
+        if_down = f"Start it with `ollama serve`, or correct {endpoint.url_setting}."
+        if_no_model = f"Run `ollama pull {tag}`, and check {endpoint.url_setting}."
+        self._server = Server(endpoint, options.timeout or TIMEOUT, if_down, if_no_model)
+        self._check = replace(self._server, timeout=min(self._server.timeout, _CHECK_SECONDS)).call
+        self._tag, self._wanted = tag, options
         self._loaded_context = 0  # the last that worked
 
     def prepare(self) -> Settings:
-        version = self._checked_version()
-        listed = self._listing()
-        shown = self._server.call("/api/show", {"model": self._tag}, _CHECK_SECONDS)
+        version, listed = self._checked_version(), self._listing()
+        shown = self._check("/api/show", {"model": self._tag})
         info = shown.get("model_info") or {}
         trained = info.get(f"{info.get('general.architecture')}.context_length")
         self.context = trained if isinstance(trained, int) and trained > 0 else _UNSTATED_CONTEXT
-        thinks = self._sampling.thinks or "thinking" in (shown.get("capabilities") or ())
-        settings = self._sampling.settings(self._tag, thinks)
+        thinks = self._wanted.thinks or "thinking" in (shown.get("capabilities") or ())
+        settings = self._wanted.settings(self._tag, thinks)
         # Hosted models run with none of these three. The penalty would punish a table, which is mostly repeats.
         settings.repeat_penalty = 1.0
         if settings.temperature:
@@ -67,16 +59,15 @@ class OllamaRoute(Route):
         return settings
 
     def _checked_version(self) -> str:
-        version = str(self._server.call("/api/version", timeout=_CHECK_SECONDS).get("version"))
+        version = str(self._check("/api/version").get("version"))
         numbers = tuple(int(part) for part in version.partition("-")[0].split(".") if part.isdigit())
         if any(numbers) and numbers < _FIRST_VERSION_THAT_REFUSES:  # a build from source calls itself 0.0.0
             raise Refusal(f"Ollama {version} cuts long prompts without saying so. Upgrade it to 0.12.6 or later.")
         return version
 
     def _listing(self) -> dict[str, Any]:
-        names = self._tag.lower(), f"{self._tag.lower()}:latest"
-        for model in self._server.call("/api/tags", timeout=_CHECK_SECONDS).get("models") or ():
-            if model.get("name", "").lower() in names:
+        for model in self._check("/api/tags").get("models") or ():
+            if model.get("name", "").lower() in (self._tag.lower(), f"{self._tag.lower()}:latest"):
                 return model
         raise Refusal(f"Ollama does not have {self._tag}. Run `ollama pull {self._tag}`.")
 
@@ -99,15 +90,12 @@ class OllamaRoute(Route):
         options, limit, line = self._options | {"num_ctx": context}, self._options["num_predict"], _Line()
         if question.temperature is not None:
             options["temperature"] = question.temperature
-        body = {"model": self._tag, "messages": question.messages, "options": options}
-        with self._server.stream("/api/chat", body | {"stream": True, "truncate": False, "shift": False}) as (_, lines):
-            for data in lines:
-                try:
-                    line = _Line.model_validate(data)
-                except ValidationError:
-                    raise self._server.malformed(data) from None
+        body: Body = {"model": self._tag, "messages": question.messages, "options": options}
+        body |= {"stream": True, "truncate": False, "shift": False}
+        with self._server.stream("/api/chat", body, _Line.model_validate) as (_, lines):
+            for line in lines:
                 self._loaded_context = context
-                transcript.add(line.message.content, line.message.thinking)
+                transcript.add(line.content, line.thinking)
         if not line.done:  # its guard against repeats ends a reply so, and so does a runner that dies
             raise ModelFault("loop") if transcript.ends_in_one_token_repeated else Hiccup("Ollama broke off the reply")
         read, written = line.prompt_eval_count or 0, line.eval_count or 0

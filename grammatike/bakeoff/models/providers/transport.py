@@ -1,54 +1,48 @@
 """JSON over HTTP, whole or streamed, and what each way of failing means for the user."""
 
 import json
+import math
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, partial
 from time import monotonic, time
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
 from httpx_sse import EventSource
+from pydantic import ValidationError
 
-from grammatike.bakeoff.models.endpoints import Endpoint
-from grammatike.bakeoff.models.failures import (
-    ColdStart,
-    Hiccup,
-    ModelFault,
-    OutOfMemory,
-    Overflow,
-    Refusal,
-    Unreachable,
-    Withheld,
-)
-from grammatike.bakeoff.models.secrets import redact, without_login
-from grammatike.inputs import InputError
+from grammatike import InputError
+
+from ..endpoints import Endpoint
+from ..failures import ColdStart, Hiccup, ModelFault, OutOfMemory, Overflow, Refusal, Unreachable, Withheld
+from ..secrets import redact, without_login
+
+T = TypeVar("T")
 
 CONNECT_SECONDS = 5
 _NO_SUCH_MODEL = r"model.*(not.(found|supported)|does not exist)|no (enabled )?provider|invalid model name"
 _NO_MEMORY = r"requires more system memory|out of memory|failed to allocate|cudaMalloc failed"
+_RAISE_THE_BUDGET = "Ask whoever runs the proxy to raise it; the stage will resume where it stopped."
+_PERMIT_THE_TOKEN = 'At huggingface.co/settings/tokens, give it "Make calls to Inference Providers".'
 # Words that say more than the status does: what is wrong, and the remedy.
 _LASTING_REFUSALS = {
     r"pay.as.you.go is not enabled": ("this provider takes no pay-as-you-go credit", "{if_no_model}"),
-    r"budget_exceeded|budget has been exceeded": (
-        "the proxy's budget for this key is spent",
-        "Ask whoever runs the proxy to raise it; the stage will resume where it stopped.",
-    ),
-    r"sufficient permissions": (
-        "the token may not call Inference Providers",
-        'At huggingface.co/settings/tokens, give it "Make calls to Inference Providers".',
-    ),
+    r"budget_exceeded|budget has been exceeded": ("the proxy's budget for this key is spent", _RAISE_THE_BUDGET),
+    r"sufficient permissions": ("the token may not call Inference Providers", _PERMIT_THE_TOKEN),
     r"signin_url": ("this is one of Ollama's cloud models", "Run `ollama signin`, or pull a local tag."),
     r"error code:? 1010|error 1010": ("the provider's firewall blocked the request", "{if_no_model}"),
 }
+_BUILDING = threading.Lock()  # or requests that start together would each build a client
 
 
 @cache
-def _client(is_local: bool) -> httpx.Client:
+def http_client(is_local: bool) -> httpx.Client:
     limits = httpx.Limits(max_connections=None, max_keepalive_connections=64)
     try:
         return httpx.Client(limits=limits, trust_env=not is_local)  # a proxy cannot reach this machine's servers
@@ -58,20 +52,16 @@ def _client(is_local: bool) -> httpx.Client:
 
 
 @dataclass
-class Complaints:
-    """Turns what a server says into a failure, with the remedy that fits this kind of server."""
-
+class Server:
     endpoint: Endpoint
-    if_no_model: str
+    timeout: float
+    if_down: str = ""  # this and the next are the remedies that fit this kind of server
+    if_no_model: str = ""
+    longest_silence: float = math.inf
 
-    def malformed(self, detail: object) -> Hiccup:
-        return Hiccup(f"the reply is not a model's; check {self.endpoint.url_setting} ({quoted(str(detail))})")
-
-    def failure(self, status: int, words: str, retry_after: float | None = None) -> Exception:
-        def mentions(pattern: str) -> bool:
-            return bool(re.search(pattern, words, re.IGNORECASE))
-
-        said = f"HTTP {status}: {quoted(words)}"
+    def failure(self, status: int, words: str, retry_after: float | None = None) -> BaseException:
+        """What the server's complaint means for the user."""
+        said, mentions = f"HTTP {status}: {quoted(words)}", partial(re.search, string=words, flags=re.IGNORECASE)
         if mentions(r"token repeat limit"):
             return ModelFault("loop")
         if mentions(r"output_parse_failed|tool_use_failed|error parsing tool call|failed to parse input at pos"):
@@ -100,57 +90,45 @@ class Complaints:
         remedy = f"Check the model's name, --max-tokens and {self.endpoint.url_setting}."
         return Refusal(f"the request was refused ({said}). {remedy}", lasting=False, said=words)
 
-
-class Server(Complaints):
-    def __init__(
-        self, endpoint: Endpoint, timeout: float, if_down: str, if_no_model: str, longest_silence: float | None = None
-    ) -> None:
-        super().__init__(endpoint, if_no_model)
-        self._timeout, self._if_down, self._longest_silence = timeout, if_down, longest_silence or timeout
-        self._http = _client(urlsplit(endpoint.url or "").hostname in ("localhost", "127.0.0.1", "::1"))
-
-    def call(self, path: str, body: dict[str, Any] | None = None, timeout: float | None = None) -> dict[str, Any]:
-        with self.stream(path, body, timeout) as (_, objects):
+    def call(self, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+        with self.stream(path, body, dict[str, Any]) as (_, objects):
             return next(objects, {})
 
     @contextmanager
-    def stream(
-        self, path: str, body: dict[str, Any] | None, timeout: float | None = None
-    ) -> Iterator[tuple[httpx.Headers, Iterator[dict[str, Any]]]]:
+    def stream(self, path: str, body: Any, read: Callable[[Any], T]) -> Iterator[tuple[httpx.Headers, Iterator[T]]]:
         """The headers, and each JSON object as it arrives. Leaving early hangs up, which stops the model."""
-        timeout = min(timeout or self._timeout, self._timeout)
-        deadline, silence = monotonic() + timeout, min(timeout, self._longest_silence)
+        method, url = "GET" if body is None else "POST", f"{self.endpoint.url}{path}"
+        headers = {"X-HF-Bill-To": self.endpoint.bill_to} if self.endpoint.bill_to else {}
+        headers |= {"Authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {}
+        with _BUILDING:
+            client = http_client(urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1"))
+        deadline, silence = monotonic() + self.timeout, min(self.timeout, self.longest_silence)
+        timeout = httpx.Timeout(silence, connect=CONNECT_SECONDS)
         try:
-            with self._http.stream(
-                "GET" if body is None else "POST",
-                f"{self.endpoint.url}{path}",
-                json=body,
-                headers=self.endpoint.headers,
-                timeout=httpx.Timeout(silence, connect=CONNECT_SECONDS),
-            ) as response:
+            with client.stream(method, url, json=body, headers=headers, timeout=timeout) as response:
                 chunks = _until(deadline, response.iter_bytes())
                 if not response.is_success:
                     words = _words(_parsed(b"".join(chunks)))
                     raise self.failure(response.status_code, words, _retry_after(response.headers))
                 documents = _documents(response.headers.get("content-type", ""), chunks)
-                yield response.headers, map(self._checked, documents)
+                yield response.headers, (self._checked(_parsed(document), read) for document in documents)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
             problem = f"nothing answers at {self.endpoint.address} ({quoted(str(error))})"
-            raise Unreachable(f"{problem}. {self._if_down}") from error
+            raise Unreachable(f"{problem}. {self.if_down}") from error
         except httpx.TimeoutException as error:
-            waited = timeout if monotonic() >= deadline else silence
+            waited = self.timeout if monotonic() >= deadline else silence
             raise Hiccup(f"timed out after {waited:g} s (--timeout sets the limit)") from error
         except httpx.RequestError as error:
             raise Hiccup(f"the connection dropped ({quoted(str(error))})") from error
 
-    def _checked(self, document: bytes) -> dict[str, Any]:
-        data = _parsed(document)
-        if not isinstance(data, dict):
-            raise self.malformed(_words(data))
-        if error := data.get("error"):  # the status was sent before it went wrong
-            code = error.get("code") or error.get("http_status_code") if isinstance(error, dict) else None
-            raise self.failure(code if isinstance(code, int) and 400 <= code < 600 else 500, _words(data))
-        return data
+    def _checked(self, data: Any, read: Callable[[Any], T]) -> T:
+        if isinstance(data, dict):
+            if error := data.get("error"):  # the status was sent before it went wrong
+                code = error.get("code") or error.get("http_status_code") if isinstance(error, dict) else None
+                raise self.failure(code if isinstance(code, int) and 400 <= code < 600 else 500, _words(data))
+            with suppress(ValidationError):
+                return read(data)
+        raise Hiccup(f"the reply is not a model's; check {self.endpoint.url_setting} ({quoted(_words(data))})")
 
 
 def _until(deadline: float, chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -202,9 +180,6 @@ def quoted(words: str) -> str:
 def _retry_after(headers: httpx.Headers) -> float | None:
     """The header gives seconds or a date."""
     header = headers.get("retry-after", "")
-    if re.fullmatch(r"\d+(\.\d+)?", header):
-        return float(header)
-    try:
+    with suppress(ValueError):
         return parsedate_to_datetime(header).timestamp() - time()
-    except ValueError:
-        return None
+    return float(header) if re.fullmatch(r"\d+(\.\d+)?", header) else None

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache, partial
 
-from grammatike.bakeoff.results.records import ExampleResult
-from grammatike.bakeoff.results.standings import Standing
+from grammatike import TokenAnalysis
+from grammatike.bakeoff.results import ExampleResult, Standing
 from grammatike.comparison import pair_rows
-from grammatike.scheme import OPEN, RELATIONS, TokenAnalysis
+from grammatike.scheme import OPEN, RELATIONS
 from grammatike.tables import read_table
 
 LEMMA, UNKNOWN = "lemma", "unknown label"

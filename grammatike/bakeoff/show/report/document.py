@@ -1,29 +1,43 @@
-"""A template made into one offline file, whose only scripts are our own."""
+"""A template made into one offline file, whose only scripts are our own, and analyses in the form that they draw."""
 
 import base64
 import hashlib
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from grammatike.bakeoff.show.console import harmless
+from grammatike import TokenAnalysis, VerbalExpression
+from grammatike.data.drafts import Draft
+from grammatike.scheme import Analysis
 
-_TEMPLATES = Environment(
-    loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True, undefined=StrictUndefined
-)
+from ..console import harmless
+
+_TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
+_TEMPLATES.trim_blocks = True
 _TEMPLATES.filters["harmless"] = harmless
 _TEMPLATES.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
 
-class Document:
-    def __init__(self, script: str, *templates: str) -> None:
-        """The first template is the page. Those that it includes are compiled now too, to keep writing quick."""
-        self._template, *_ = map(_TEMPLATES.get_template, (*templates, "base.html", "report.css"))
-        self._script = "".join(files(__package__).joinpath(name).read_text("utf-8") for name in ("tree.js", script))
-        self._hash = base64.b64encode(hashlib.sha256(self._script.encode()).digest()).decode()
+def render(template: str, script: str, **values: Any) -> bytes:
+    code = "".join(files(__package__).joinpath(name).read_text("utf-8") for name in ("tree.js", script))
+    code_hash = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+    parts = _TEMPLATES.get_template(template).generate(script=Markup(code), script_hash=code_hash, **values)
+    return b"".join(part.encode(errors="replace") for part in parts)  # a model can write half a character
 
-    def render(self, **values: Any) -> bytes:
-        parts = self._template.generate(script=Markup(self._script), script_hash=self._hash, **values)
-        return b"".join(part.encode(errors="replace") for part in parts)  # a model can write half a character
+
+def tree(rows: Iterable[tuple[str | None, TokenAnalysis]], units: Iterable[VerbalExpression]) -> dict[str, Any]:
+    """Each row comes with its place: the id of the word that it stands under, or None if it is invented."""
+    words = [(place, *row.cells.values()) for place, row in rows]
+    return {"words": words, "units": [tuple(unit.cells.values()) for unit in units]}
+
+
+def own_tree(analysis: Analysis) -> dict[str, Any]:
+    return tree(((row.id, row) for row in analysis.tokengraph), analysis.verbalunits)
+
+
+def trees_page(title: str, note: str, drafts: Sequence[Draft]) -> bytes:
+    trees = [own_tree(draft.analysis) for draft in drafts if draft.analysis is not None]
+    return render("trees.html", "trees.js", title=title, note=note, drafts=drafts, trees=trees)

@@ -5,13 +5,12 @@ import json
 import zlib
 from typing import Any
 
-from grammatike.bakeoff.results.records import ExampleResult
-from grammatike.bakeoff.results.standings import Board
-from grammatike.scheme import VerbalExpression
+from grammatike import VerbalExpression
+from grammatike.bakeoff.results import Board, ExampleResult
 from grammatike.tables import read_table
 
 from .accuracy import LABELS, Answer, Tally, scored_labels
-from .trees import own_tree, tree
+from .document import own_tree, tree
 
 INVENTED_ROWS_SHOWN, REPLY_CHARACTERS_SHOWN = 10, 6000  # the rest is in the run record
 
