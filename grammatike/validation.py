@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .cells import is_id
 from .scheme import (
@@ -26,16 +26,21 @@ from .tokenizer import written_type
 class Problem(NamedTuple):
     table: str
     id: str
-    cell: str  # token, tokentype, lemma, relation, unit, no unit or anchor
+    cell: Literal["token", "tokentype", "lemma", "relation", "unit", "no unit", "anchor"]
     message: str
 
 
 _UNATTACHED = ("γε", "γ", "δη", "τοι", "περ")  # particles
 _OPENS_A_CLAUSE = ("subordinating conjunction", "relative pronoun")
 # An attributive participle is absent: made a noun, it may take any noun's relation.
-_RELATION_OF_ANCHOR = {"independent": "unit verb", "dependent": "unit verb"}
-_RELATION_OF_ANCHOR |= {kind: kind for kind in ("direct quote", "aside", "indirect statement")}
-_RELATION_OF_ANCHOR["circumstantial"] = "circumstantial participle"
+_RELATION_OF_ANCHOR = {
+    "independent": "unit verb",
+    "dependent": "unit verb",
+    "direct quote": "direct quote",
+    "aside": "aside",
+    "indirect statement": "indirect statement",
+    "circumstantial": "circumstantial participle",
+}
 
 
 def validate(tokens: Sequence[Token], analysis: Analysis) -> list[str]:
@@ -88,9 +93,10 @@ def find_problems(tokens: Sequence[Token], analysis: Analysis) -> Iterator[Probl
     for token in tokens:
         if token.id not in rows:
             yield Problem("tokengraph", token.id, "token", f"{token.text} ({token.id}) has no row")
-    for table, cell in ("tokengraph", "token"), ("verbalunits", "anchor"):
+    for table in "tokengraph", "verbalunits":
         for row_id, count in Counter(row.id for row in getattr(analysis, table)).items():
             if count > 1:
+                cell: Any = "token" if table == "tokengraph" else "anchor"
                 yield Problem(table, row_id, cell, f"{row_id} has {count} rows in {table}")
     for row in rows.values():
         for cell, fault in _token_faults(row, texts.get(row.id)):

@@ -9,6 +9,7 @@ from grammatike.bakeoff.models.providers.transport import http_client
 from grammatike.bakeoff.models.route import Reply
 from grammatike.bakeoff.results.scores import score_reply
 from grammatike.bakeoff.running.scoring import fresh_program, prompt_for
+from grammatike.bakeoff.show.report.document import TEMPLATES
 
 from .personas import reply_text
 
@@ -22,6 +23,8 @@ for name in (
 ):
     import_module(name)
 http_client(True)  # which loads the certificates
+for name in "report.html", "board.html", "trees.html", "base.html", "report.css":
+    TEMPLATES.get_template(name)
 example = GOLD_EXAMPLES[0]
 prompt_for(fresh_program(), example)
 score_reply(example, Reply(reply_text(example.verbalunits, example.tokengraph)))

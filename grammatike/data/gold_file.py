@@ -24,7 +24,9 @@ _KEY_LINE = re.compile(r"([a-z_ ]{3,16}?)\s*:(.*)", re.IGNORECASE)
 Fault = tuple[int, str]  # a line, and what is wrong with it
 
 
-def gold_example(slug: str, construction: str, passage: str, units: Iterable[Any], graph: Iterable[Any]) -> Any:
+def gold_example(
+    slug: str, construction: str, passage: str, units: Iterable[VerbalExpression], graph: Iterable[TokenAnalysis]
+) -> Any:
     inputs = {"passage": passage, "tokens": tokenize(passage)}
     tables = {"verbalunits": VerbalUnits(list(units)), "tokengraph": TokenGraph(list(graph))}
     return dspy.Example(slug=slug, construction=construction, **inputs, **tables).with_inputs(*inputs)
@@ -90,7 +92,8 @@ def _entries(text: str, source: str, faults: list[Fault]) -> Iterator[_Entry]:
             if name != match[1].lower():
                 faults.append((number, f"'{match[1]}:' is no key; the nearest is '{name}:'"))
             if key == "format" and value not in FORMAT_VERSIONS:
-                raise InputError(f"{source}, line {number}: this release reads formats 1 and 2, not {value}. Upgrade.")
+                problem = f"this release reads formats 1 and 2, not {value}"
+                raise InputError(f"{source}, line {number}: {problem}. Upgrade it.")
             if key not in _KEYS:
                 continue
             if key == "slug" or entry is None or key in entry.values:

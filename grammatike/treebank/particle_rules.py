@@ -87,5 +87,11 @@ def _address(word: Word) -> Link:
 
 _RULE_OF_PARTICLE: dict[str, Callable[[Word], Link]] = {
     **dict.fromkeys(lexicon.SENTENCE_CONNECTORS, _sentence_connector),
-    "καί": _kai, "οὐ": _negative, "μή": _negative, "οὐδέ": _focus, "μηδέ": _focus, "ἄν": _modal, "ὦ": _address,
-}  # fmt: skip
+    "καί": _kai,
+    "οὐ": _negative,
+    "μή": _negative,
+    "οὐδέ": _focus,
+    "μηδέ": _focus,
+    "ἄν": _modal,
+    "ὦ": _address,
+}

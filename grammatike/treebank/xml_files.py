@@ -3,10 +3,11 @@
 import os
 from pathlib import Path
 from typing import NamedTuple, NoReturn
-from xml.parsers.expat import ErrorString
+from xml.sax import ContentHandler, SAXParseException
+from xml.sax.xmlreader import AttributesImpl
 
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import ParseError, fromstring
+from defusedxml.expatreader import DefusedExpatParser
 
 from ..cells import GREEK
 from ..inputs import InputError, read_bytes, unreadable
@@ -64,24 +65,47 @@ def _files(folder: Path, suffix: str) -> list[Path]:
     return [file for file in files if file.is_file()]
 
 
+class _Collector(ContentHandler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.sentences: list[Sentence] = []
+        self.in_sentence = False
+
+    def startElement(self, name: str, attrs: AttributesImpl) -> None:
+        tag = name.rpartition(":")[2]
+        if tag == "sentence":
+            self.in_sentence = True
+            name = attrs.get("id", "").strip() or str(len(self.sentences) + 1)
+            self.sentences.append(Sentence(name, [], attrs.get("analysis") == "auto"))
+        elif tag == "word" and self.in_sentence:
+            self.sentences[-1].nodes.append(Node(*[attrs.get(key, "").strip() for key in Node._fields]))
+
+    def endElement(self, name: str) -> None:
+        if name.rpartition(":")[2] == "sentence":
+            self.in_sentence = False
+
+
 def read_sentences(path: Path) -> list[Sentence]:
     data = read_bytes(path, FILE_LIMIT_MB)
+    collector = _Collector()
+    parser = DefusedExpatParser(forbid_dtd=True)
+    parser.setContentHandler(collector)
     try:
-        root = fromstring(data, forbid_dtd=True)
-    except ParseError as error:
-        fault = f"line {error.position[0]}: broken XML ({ErrorString(error.code)})"
-        raise InputError(f"{path}, {fault}. Mend it, or export it again.") from error
+        parser.feed(data)  # whole, since expat rereads a long attribute for each piece that it spans
+        parser.close()
+    except SAXParseException as error:
+        raise InputError(
+            f"{path}, line {error.getLineNumber()}: broken XML ({error.getMessage()}). Mend it, or export it again."
+        ) from error
     except DefusedXmlException as error:
         raise InputError(f"{path} declares a DTD or entities, which are unsafe. Remove its <!DOCTYPE>.") from error
     except (LookupError, ValueError) as error:
         raise InputError(f"{path} is in an encoding that cannot be read ({error}). Save it as UTF-8.") from error
-    sentences = []
-    for number, it in enumerate((it for it in root.iter() if it.tag.rpartition("}")[2] == "sentence"), start=1):
-        nodes = [Node(*[word.get(key, "").strip() for key in Node._fields]) for word in it.iterfind("{*}word")]
-        sentences.append(Sentence(it.get("id", "").strip() or str(number), nodes, it.get("analysis") == "auto"))
-    if not (forms := [node.form for sentence in sentences for node in sentence.nodes if node.form]):
+    forms = [node.form for sentence in collector.sentences for node in sentence.nodes if node.form]
+    if not forms:
         raise InputError(f"{path} is not a treebank: it has no <sentence> with a <word form=...>. {_EXPORT}")
-    words = [form for form in forms if form[0].isalpha()]  # xml:lang is often absent, or left at the editor's default
+    # By its letters, since xml:lang is often absent or left at the editor's default.
+    words = [form for form in forms if form[0].isalpha()]
     if 2 * sum(bool(GREEK.search(word)) for word in words) < len(words):
         raise InputError(f"{path} is not in Greek letters: it may be a Latin treebank, or Beta Code. {_EXPORT}")
-    return sentences
+    return collector.sentences

@@ -95,6 +95,9 @@ class Engine:
             request.exception()
         del self.lm  # it refers back to the engine, which would keep every reply in memory after the stage
 
+    def forget_last_reply(self) -> None:
+        self.journal.forget([self.this_thread.key])
+
     def answers(self) -> list[tuple[Reply, bool]]:
         answers = [request.result() for request in list(self.requests.values()) if not request.exception()]
         return [(reply, reused) for reply, reused in answers if reply.fault != "too long"]

@@ -14,8 +14,9 @@ from grammatike import InputError
 from grammatike.inputs import decoded, read_bytes
 
 from ..roster import STAGES
+from .formulas import Moves
 from .records import Key
-from .spreadsheet import Moves, as_text, encode_csv, number, shows_decimal_comma, unguarded, with_point
+from .spreadsheet import as_text, encode_csv, number, shows_decimal_comma, unguarded, with_point
 
 COLUMNS = (
     "label", "provider", "model", "family", "tier", "stage", "n", "mean", "min", "max",

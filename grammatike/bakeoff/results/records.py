@@ -183,7 +183,8 @@ class RunRecord(Outline):
         """Note the time, how the candidate was asked, and what that took."""
         self.finished_at = datetime.now(UTC)
         if engine:
-            client, self.usage, self.serving = engine.client, engine.usage(), engine.serving()
+            client = engine.client
+            self.usage, self.serving = engine.usage(), engine.serving()
             self.settings, self.address, self.concurrency = client.settings, client.address, client.concurrency
 
     @property

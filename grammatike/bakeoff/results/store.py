@@ -74,7 +74,8 @@ class Store:
     def _claimed(self) -> tuple[str, str]:
         """The set's id and name; empty if there is no note of them."""
         text = self._claim.read_text(encoding="utf-8") if self._claim.is_file() else ""
-        return text.strip().partition(" ")[::2]
+        set_id, _, name = text.strip().partition(" ")
+        return set_id, name
 
     def check(self, split: Split, candidates: Sequence[Candidate]) -> None:
         """Refuse a results file that cannot be used, or that these rows do not belong in. Writes nothing."""

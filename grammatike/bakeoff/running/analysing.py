@@ -56,7 +56,7 @@ def analyse_sentences(sentences: list[Sentence], program: dspy.Module, engine: E
         if len(tokens := tokenize(sentence.passage)) > MAX_TOKENS:
             raise StageFailed(f"it has over {MAX_TOKENS} tokens; divide it with a stop")
         if (answer := answer_of(program, engine, passage=sentence.passage, tokens=tokens)) is None:
-            engine.journal.forget([engine.this_thread.key])  # so that a rerun tries again
+            engine.forget_last_reply()  # so that a rerun tries again
             raise StageFailed(REASONS[failure_of(engine.last_reply)])
         return draft(sentence, answer)
 

@@ -37,6 +37,7 @@ class Stage:
     candidate: Engine = field(init=False)
     adviser: Engine = field(init=False)  # the teacher as a writer of instructions, for this stage alone
     solver: Engine = field(init=False)  # the teacher as a solver of training sentences, for every candidate
+    is_connected: bool = False
 
     def score(self, program: dspy.Module, held_out: Sequence[dspy.Example], metric: Metric) -> None:
         """Every sentence or none: the mean of those that got through is no true score."""
@@ -47,17 +48,18 @@ class Stage:
         for example, it in zip(held_out, outcomes, strict=True):
             if isinstance(it, GaveUp) or (isinstance(it, StageFailed) and str(it) != str(engine.failure)):
                 record.unanswered[example.slug] = str(it)
-        if engine.failure:
-            raise engine.failure
-        record.examples = [outcome for outcome in outcomes if isinstance(outcome, ExampleResult)]
+        results = [it for it in outcomes if isinstance(it, ExampleResult)]
+        if len(results) < len(held_out):
+            raise StageFailed(str(engine.failure))
+        record.examples = results
         if record.stage != "baseline":
             record.program, record.instructions = _saved(program), program.predict.signature.instructions
             record.trained_on = list(map(sentence_digest, self.training))
 
     def close(self) -> None:
         """Wait for the answers that are on their way, and record what was spent."""
-        record = self.record
-        if engine := getattr(self, "candidate", None):
+        record, engine = self.record, self.candidate if self.is_connected else None
+        if engine:
             engine.close()
             record.elapsed_s = engine.journal.elapsed
         roles = {"advice": self.adviser, "solutions": self.solver} if record.teacher_model else {}
@@ -125,7 +127,7 @@ class Runner:
         for participant in filter(None, (client, teacher)):
             participant.prepare(self._prompt_tokens)
         journal = store.journal(record.key, self._command)
-        stage.candidate = Engine(client, journal, is_optimizing=True)
+        stage.candidate, stage.is_connected = Engine(client, journal, is_optimizing=True), True
         if teacher:
             stage.adviser = Engine(teacher, journal, is_optimizing=True)
             stage.solver = Engine(teacher, store.teacher_solutions())

@@ -8,7 +8,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from functools import partial
 from typing import Any, TextIO, TypeVar
 
 from tqdm import tqdm
@@ -43,8 +44,8 @@ class Console:
 
     @contextmanager
     def progress(self, title: str, total: int) -> Iterator["Progress"]:
-        drawing: dict[str, Any] = {"file": self.stream, "leave": False, "position": 0, "dynamic_ncols": True}
-        with tqdm(desc=f"  {title}", total=total, disable=not self.stream.isatty(), **drawing) as bar:
+        draw = partial(tqdm, desc=f"  {title}", total=total, leave=False, position=0, dynamic_ncols=True)
+        with draw(file=self.stream) if self.stream.isatty() else nullcontext() as bar:
             yield Progress(self, title, total, bar)
 
     def in_jobs(self, work: Callable[[T, "Console"], R], candidates: Sequence[T], jobs: int) -> list[R]:
@@ -71,10 +72,12 @@ class Console:
 class Progress(Watcher):
     """A bar on a terminal; elsewhere a plain line now and then, and whenever there is news."""
 
-    def __init__(self, console: Console, title: str, total: int, bar: Any) -> None:
+    def __init__(self, console: Console, title: str, total: int, bar: tqdm | None) -> None:
         self._console, self._title, self._total, self._bar = console, title, total, bar
-        self._done, self._tokens, self._best, self._wait = 0, 0, -1.0, ""
-        self._draws, self._last_shown, self._lock = not bar.disable, time.monotonic(), threading.Lock()
+        self._done = self._tokens = 0
+        self._best: float | None = None
+        self._wait = ""
+        self._last_shown, self._lock = time.monotonic(), threading.Lock()
 
     def answered(self) -> None:
         with self._lock:
@@ -91,18 +94,19 @@ class Progress(Watcher):
             self._show()
 
     def scored(self, score: float) -> None:
-        if score > self._best:
+        if self._best is None or score > self._best:
             self._best = score
             self._show()
 
     def _show(self, after: float = 0) -> None:
+        pause = after if self._bar is None else min(after, _SECONDS_BETWEEN_DRAWS)
         with self._lock:
-            if time.monotonic() - self._last_shown < min(after, _SECONDS_BETWEEN_DRAWS if self._draws else after):
+            if time.monotonic() - self._last_shown < pause:
                 return
             self._last_shown = time.monotonic()
-        best = f"best so far {self._best:.3f}" if self._best >= 0 else ""
+        best = f"best so far {self._best:.3f}" if self._best is not None else ""
         status = ", ".join(filter(None, [f"{self._tokens:,} tokens" if self._tokens else "", best, self._wait]))
-        if not self._draws:
+        if self._bar is None:
             self._console.say(f"  {self._title}: {self._done}/{self._total}  {status}".rstrip())
         else:
             self._bar.n = self._done

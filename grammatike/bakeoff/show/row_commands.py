@@ -79,7 +79,8 @@ def analyse_file(path: Path, plan: Plan, store: Store, dry_run: bool, console: C
         return True
     with store.locked():  # which shows, before any request, that the folder can be written
         engine = engine_for(row, plan.requests, store, sentences)
-    with console.progress("analysing", len(sentences)) as engine.watcher:
+    with console.progress("analysing", len(sentences)) as progress:
+        engine.watcher = progress
         drafts = analyse_sentences(sentences, row.program() if row else fresh_program(plan.instructions.text), engine)
     failed, doubtful = [it for it in drafts if it.failure], sum(bool(it.findings) for it in drafts)
     console.say(*(f"  {it.sentence.slug}: not analysed: {it.failure}" for it in failed))

@@ -61,8 +61,13 @@ class EmbeddedRoute(Route):
         from mistralrs import ChatCompletionRequest
 
         limit, finish_reason, usage = self._settings.max_tokens, None, None
-        sampling: Any = {"max_tokens": limit, "temperature": self._settings.temperature}
-        request = ChatCompletionRequest(model="default", messages=question.messages, stream=True, **sampling)
+        request = ChatCompletionRequest(
+            model="default",
+            messages=question.messages,
+            max_tokens=limit,
+            temperature=self._settings.temperature,
+            stream=True,
+        )
         try:
             for chunk in self._runner.send_chat_completion_request(request):  # dropping the stream stops the model
                 (choice,), usage = chunk.choices, chunk.usage or usage

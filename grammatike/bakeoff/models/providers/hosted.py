@@ -50,6 +50,7 @@ class _Usage(BaseModel):
 class _Chunk(BaseModel):
     """A piece of a stream, or a whole reply."""
 
+    choices: list[dict[str, Any]] | None = None  # or a piece of another shape would pass for an empty one
     message: _Message | None = Field(None, validation_alias=AliasPath("choices", 0, "message"))
     delta: _Message | None = Field(None, validation_alias=AliasPath("choices", 0, "delta"))
     finish_reason: str | None = Field(None, validation_alias=AliasPath("choices", 0, "finish_reason"))

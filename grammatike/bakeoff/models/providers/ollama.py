@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from pydantic import AliasPath, BaseModel, Field
+from pydantic import BaseModel
 
 from ..endpoints import Endpoint
 from ..failures import Hiccup, ModelFault, OutOfMemory, Overflow, Refusal
@@ -19,9 +19,13 @@ _UNSTATED_CONTEXT = 131_072
 _FIRST_VERSION_THAT_REFUSES = (0, 12, 6)
 
 
+class _Message(BaseModel):
+    content: str | None = None
+    thinking: str | None = None
+
+
 class _Line(BaseModel):
-    content: str | None = Field(default=None, validation_alias=AliasPath("message", "content"))
-    thinking: str | None = Field(default=None, validation_alias=AliasPath("message", "thinking"))
+    message: _Message = _Message()
     done: bool = False
     done_reason: str | None = None
     prompt_eval_count: int | None = None
@@ -95,7 +99,7 @@ class OllamaRoute(Route):
         with self._server.stream("/api/chat", body, _Line.model_validate) as (_, lines):
             for line in lines:
                 self._loaded_context = context
-                transcript.add(line.content, line.thinking)
+                transcript.add(line.message.content, line.message.thinking)
         if not line.done:  # its guard against repeats ends a reply so, and so does a runner that dies
             raise ModelFault("loop") if transcript.ends_in_one_token_repeated else Hiccup("Ollama broke off the reply")
         read, written = line.prompt_eval_count or 0, line.eval_count or 0

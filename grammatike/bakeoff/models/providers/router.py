@@ -41,9 +41,12 @@ def live_offers(server: Server, repo: str) -> dict[str, Offer] | None:
     listed = partial(_listed, server.endpoint, min(server.timeout, _SECONDS))
     with _FETCHING:
         models = listed("/models")
-    offers = models and (models if repo.lower() in models else listed(f"/models/{repo}")).get(repo.lower())
-    live = sorted((offer for offer in offers or () if offer.status == "live"), key=lambda it: -(it.throughput or 0))
-    return {offer.provider: offer for offer in live} if models else None
+    if not models:
+        return None
+    if repo.lower() not in models:
+        models = listed(f"/models/{repo}")
+    live = [offer for offer in models.get(repo.lower(), ()) if offer.status == "live"]
+    return {offer.provider: offer for offer in sorted(live, key=lambda offer: -(offer.throughput or 0))}
 
 
 @cache

@@ -15,16 +15,16 @@ from grammatike.scheme import Analysis
 
 from ..console import harmless
 
-_TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
-_TEMPLATES.trim_blocks = True
-_TEMPLATES.filters["harmless"] = harmless
-_TEMPLATES.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
+TEMPLATES.trim_blocks = True
+TEMPLATES.filters["harmless"] = harmless
+TEMPLATES.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
 
 def render(template: str, script: str, **values: Any) -> bytes:
     code = "".join(files(__package__).joinpath(name).read_text("utf-8") for name in ("tree.js", script))
     code_hash = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
-    parts = _TEMPLATES.get_template(template).generate(script=Markup(code), script_hash=code_hash, **values)
+    parts = TEMPLATES.get_template(template).generate(script=Markup(code), script_hash=code_hash, **values)
     return b"".join(part.encode(errors="replace") for part in parts)  # a model can write half a character
 
 

@@ -40,16 +40,24 @@ def write_report(store: Store, leaderboard: Leaderboard) -> None:
     table = table.astype(dict.fromkeys(("mistakes", "prompt_tokens", "output_tokens"), "Int64"))
     rows = sum(len(board.standings) for board in leaderboard.boards)
     per_row = ANALYSES_SHOWN if len(table) <= ANALYSES_SHOWN else max(FEWEST_PER_ROW, ANALYSES_SHOWN // rows)
-    values: dict[str, Any] = {
-        "title": f"Model bakeoff: {store.csv_path.name}",
-        "today": datetime.now().strftime("%d %B %Y").lstrip("0"),
-        "headline": [(line, line.startswith(COMMAND)) for line in headline(leaderboard, store)],
-        "sections": [(board, _by_model(board), Sentences(board, per_row)) for board in leaderboard.boards],
-        "costs": table.groupby(_ROW)[_COSTS].mean().astype("Float64").to_dict("index"),
-    }
-    values |= {"leaderboard": leaderboard, "store": store, "per_row": per_row, "CostAxis": CostAxis}
-    values |= {"instruction_changes": _changes, "accuracy": accuracy, "summary": summary, "verdicts": verdicts}
-    write_atomically(store.report_path, render("report.html", "sentences.js", **values))
+    page = render(
+        "report.html",
+        "sentences.js",
+        title=f"Model bakeoff: {store.csv_path.name}",
+        today=datetime.now().strftime("%d %B %Y").lstrip("0"),
+        headline=[(line, line.startswith(COMMAND)) for line in headline(leaderboard, store)],
+        leaderboard=leaderboard,
+        sections=[(board, _by_model(board), Sentences(board, per_row)) for board in leaderboard.boards],
+        store=store,
+        costs=table.groupby(_ROW)[_COSTS].mean().astype("Float64").to_dict("index"),
+        per_row=per_row,
+        instruction_changes=_instruction_changes,
+        CostAxis=CostAxis,
+        accuracy=accuracy,
+        summary=summary,
+        verdicts=verdicts,
+    )
+    write_atomically(store.report_path, page)
     texts = {column: table[column].map(as_text) for column in ("label", "model", "slug", "construction", "passage")}
     text = table.assign(**texts).to_csv(index=False, float_format="%.4f", lineterminator="\r\n")
     write_atomically(store.sentences_path, encode_csv(text))
@@ -92,7 +100,7 @@ def _by_model(board: Board) -> list[list[Standing]]:
     return [sorted(stages, key=lambda standing: STAGES.index(standing.stage)) for stages in models.values()]
 
 
-def _changes(record: RunRecord) -> list[str]:
-    """The lines of the instructions that were removed (-) and added (+)."""
+def _instruction_changes(record: RunRecord) -> list[str]:
+    """The lines removed (-) and added (+)."""
     before, after = ((text or "").splitlines() for text in (record.starting_instructions, record.instructions))
     return [line for line in list(difflib.unified_diff(before, after, n=0))[2:] if not line.startswith("@@")]
