@@ -1,11 +1,13 @@
 """The leaderboard, the report and the user's own held-out sets, through the script."""
 
+import io
 import re
 import shutil
 from collections import Counter, defaultdict
 
 import pytest
 
+from grammatike.bakeoff.show.console import Console
 from grammatike.data.gold_file import read_gold, write_gold
 
 from . import personas
@@ -73,7 +75,9 @@ def test_the_headline_chooses_the_cheapest_row_that_is_good_enough(bakeoff, serv
     for label, price in ("dear", (9, 9)), ("cheap", (1, 1)), ("broken", (0, 0)):
         bakeoff.with_roster_entry({"label": label, "model": f"huggingface/me/{label}", "price": price})
     server.respond = lambda request: (
-        Http(404) if "broken" in request.model else personas.erring(request, 0.02 * ("cheap" in request.model))
+        Http(404, b"x" * 150)
+        if "broken" in request.model
+        else personas.erring(request, 0.02 * ("cheap" in request.model))
     )
     bakeoff.write_sentences(made_up_sentences(20))
     flags = "--candidates dear cheap broken deepseek-r1-distill-llama-70b --stages baseline --held-out mine.txt"
@@ -83,6 +87,19 @@ def test_the_headline_chooses_the_cheapest_row_that_is_good_enough(bakeoff, serv
     output = " ".join(output.split())
     assert "The choice: cheap (huggingface, baseline) is as good as the teacher" in output
     assert "because of an error: broken (huggingface, baseline)" in output
+
+
+def test_a_terminal_gets_a_bar_with_the_count_the_tokens_and_the_best_score():
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    with Console(terminal := Terminal()).progress("gepa", 4) as progress:
+        progress.answered()
+        progress.heard("eight ch")
+        progress.scored(0.0)
+        bar = terminal.getvalue().rpartition("\r")[2]
+    assert re.search(r"gepa: +25%.* 1/4 .*2 tokens, best so far 0\.000", bar) and "\n" not in bar
 
 
 def test_sentences_right_words_to_correct_and_costs_are_worked_out_on_paper(bakeoff, server):

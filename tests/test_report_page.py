@@ -272,6 +272,15 @@ def test_every_sentence_is_reachable_up_to_a_limit_and_other_sentences_stand_apa
     assert texts(tab, ".sentence > summary [lang]") == [sentence().passage]
 
 
+def test_a_treebanks_eleven_constructions_share_one_table_that_fits_a_page(own_report, visit, tmp_path):
+    names = [*(example.construction for example in HELD_OUT), "unclassified"]
+    gold = [example.copy(construction=name) for example, name in zip(made_up_sentences(11), names, strict=True)]
+    own_report((gold, {"deepseek-r1-distill-llama-70b": [Reply("", cut_off=True)] * 11}))
+    tab = visit(tmp_path / "own_report.html", width=965, media="print")
+    assert len(texts(tab, ".constructions")) == 1 and len(texts(tab, ".constructions td")) == 11
+    assert tab.eval_on_selector(".constructions", "table => table.getBoundingClientRect().right <= innerWidth")
+
+
 def test_it_fits_a_phone_and_a_page_and_has_a_dark_theme(sample, visit):
     def overflows(selector):
         return tab.eval_on_selector_all(
