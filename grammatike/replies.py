@@ -94,7 +94,9 @@ def _numbered_as_asked(blocks: list[Block], asked: dict[str, str]) -> list[Block
     """Some models count from 1, or pass over a comma and count on. Their words show which tokens they mean."""
     graphs = list(filter(_is_graph, blocks))
     named = len({row.id for block in graphs for row in block if _names(row, asked)})
-    ids = max((_aligned_ids(block, asked) for block in graphs if named < len(asked)), key=len, default={})
+    if named == len(asked):
+        return blocks
+    ids = max((_aligned_ids(block, asked) for block in graphs), key=len, default={})
     if len(ids) <= named or 2 * len(ids) < len(asked):
         return blocks
 

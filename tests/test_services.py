@@ -352,3 +352,9 @@ def test_candidates_that_start_together_share_one_listing(bakeoff, server):
     server.route = lambda request: paths.append(request.path) or route(request)
     bakeoff.run("--stages baseline --jobs 10 --limit 1")
     assert paths.count("/v1/models") == 1
+
+
+def test_unusable_network_settings_are_found_before_any_request(bakeoff, server):
+    settings = {"API_BASE": "https://teacher.invalid/v1", "SSL_CERT_FILE": "missing.pem"}
+    assert "teacher\n  MISSING: The network settings" in bakeoff.run(f"{ONE} --dry-run", **settings)
+    assert "SSL_CERT_FILE" in bakeoff.run(ONE, status=2, **settings) and not server.requests

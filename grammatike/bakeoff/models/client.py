@@ -95,7 +95,7 @@ class Client:
         if not self.can_hold(prompt_tokens):
             problem = f"the model's context of {self.route.context} tokens is too small for a prompt of about"
             remedy = "Use a model or a provider with a longer context."
-            raise self._own(Refusal(f"{problem} {prompt_tokens} and its answer. {remedy}", lasting=False))
+            raise self._noted(Refusal(f"{problem} {prompt_tokens} and its answer. {remedy}", lasting=False))
 
     def can_hold(self, prompt_tokens: int) -> bool:
         return not self.route.context or prompt_tokens + SHORTEST_ANSWER_TOKENS <= self.route.context
@@ -150,10 +150,10 @@ class Client:
             try:
                 return attempt()
             except Refusal as refusal:
-                raise self._own(refusal) from None
+                raise self._noted(refusal) from None
             except Hiccup as hiccup:
                 if isinstance(hiccup, Unreachable) and not self._answers:
-                    raise self._own(Refusal(str(hiccup))) from None
+                    raise self._noted(Refusal(str(hiccup))) from None
                 if hiccup.rate_limited and self._answers > answers_seen:
                     failures, answers_seen = 0, self._answers  # others are getting through, so our turn will come
                 backoff = FIRST_WAIT * 2**failures * random.uniform(1, 1.25)
@@ -164,9 +164,9 @@ class Client:
                     watcher.waiting("waiting for the model to start")
                 if failures > retries or stop.wait(min(max(backoff, hiccup.retry_after or 0), LONGEST_WAIT)):
                     message = f"no answer in {failures} attempts: {str(hiccup).rstrip('.')}. Run it again to resume."
-                    raise self._own(GaveUp(message, lasting=isinstance(hiccup, Unreachable))) from None
+                    raise self._noted(GaveUp(message, lasting=isinstance(hiccup, Unreachable))) from None
 
-    def _own(self, refusal: Refusal) -> Refusal:
+    def _noted(self, refusal: Refusal) -> Refusal:
         """Say so if it is the teacher's, and remember it if it is for good."""
         refusal.args = (_encodable(f"teacher: {refusal}" if self._is_teacher else str(refusal)),)
         if refusal.lasting:

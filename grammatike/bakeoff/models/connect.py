@@ -43,4 +43,4 @@ def connect_teacher(flags: RequestOptions, pins: Path) -> Client:
     if name.startswith(PREFIXES["ollama"]):
         return Client(teacher, OllamaRoute(teacher.model_id, endpoint, options), endpoint.address, 1, flags.retries)
     route = HostedRoute(teacher, endpoint, options, pins) if endpoint.url else NativeRoute(name, endpoint, options)
-    return Client(teacher, route, route.server.endpoint.address, flags.concurrency or HOSTED_CONCURRENCY, flags.retries)
+    return Client(teacher, route, route.endpoint.address, flags.concurrency or HOSTED_CONCURRENCY, flags.retries)

@@ -35,7 +35,7 @@ class NotAsked(StageFailed):
 
 
 class Refusal(StageFailed):
-    """A failure that asking again will not fix. If `lasting`, no other prompt would fare better."""
+    """Asking again will not help, so it ends the stage. If `lasting`, no other prompt would fare better."""
 
     def __init__(self, message: str, lasting: bool = True, said: str = "") -> None:
         super().__init__(message)

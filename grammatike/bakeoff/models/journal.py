@@ -54,7 +54,11 @@ class Journal:
             file.write(b"\n" + json.dumps(entry, ensure_ascii=False).encode())  # the newline ends any torn line
 
     def _load(self) -> None:
-        for line in self.path.read_bytes().split(b"\n") if self.path.exists() else ():
+        try:
+            lines = self.path.read_bytes().split(b"\n")
+        except FileNotFoundError:
+            return
+        for line in lines:
             with suppress(ValueError, TypeError, KeyError, AttributeError):
                 entry = json.loads(line)
                 if "key" in entry:

@@ -18,37 +18,37 @@ from .store import Store, write_record
 
 class Rescorer:
     def __init__(self, store: Store, source: Source) -> None:
-        self.store, self._source = store, source
+        self._store, self._source = store, source
         self._by_passage = {example.passage: example for example in reversed(source.examples)}  # the first wins
         self._digests: dict[tuple[str, ...], str] = {}
 
     def records(self) -> list[RunRecord]:
         """Call it under the store's lock."""
-        return list(map(self.rescore, self.store.scored_records()))
+        return list(map(self.rescore, self._store.scored_records()))
 
     def restore(self) -> None:
         """Keep for merging each record, and each confirmation, whose row is missing or differs from today's figures."""
-        with self.store.locked():
-            table = self.store.results()
+        with self._store.locked():
+            table = self._store.results()
             for record in self.records():
                 row = table.find(record.key)
                 if not (row and row["model"] in (record.model, "") and row.shows(record.row())):
-                    self.store.keep(record)
-        for record in confirmed_records(self.store.confirmed):
-            self.store.confirmed.keep_if_new(record)
+                    self._store.keep(record)
+        for record in confirmed_records(self._store.confirmed):
+            self._store.confirmed.keep_if_new(record)
 
     def gold_of(self, record: RunRecord) -> list[dspy.Example] | None:
         """Today's gold for each sentence of the record, or failing that the latest stored. None if one is lost."""
         passages = [result.passage for result in record.examples]
         if not all(passages):  # format 1 has only slugs
-            as_scored = {example.slug: example.passage for example in self.store.gold(record.fingerprint.held_out)}
+            as_scored = {example.slug: example.passage for example in self._store.gold(record.fingerprint.held_out)}
             passages = [as_scored.get(result.slug, "") for result in record.examples]
         gold = [self._by_passage.get(passage) or self._by_tokens.get(_tokens(passage)) for passage in passages]
         return None if any(example is None for example in gold) else gold
 
     @cached_property
     def _by_tokens(self) -> dict[tuple[str, ...], dspy.Example]:
-        return {_tokens(it.passage): it for it in [*self.store.gold(), *self._source.examples[::-1]]}
+        return {_tokens(it.passage): it for it in [*self._store.all_gold(), *self._source.examples[::-1]]}
 
     def rescore(self, record: RunRecord) -> RunRecord:
         """The work is done once for each change, and kept beside the record."""
@@ -57,16 +57,16 @@ class Rescorer:
             return record
         sentences = tuple(example.passage for example in gold)
         if sentences not in self._digests:
-            self._digests[sentences] = self.store.keep_gold(gold)
+            self._digests[sentences] = self._store.keep_gold(gold)
         today = record.fingerprint.model_copy(update={"held_out": self._digests[sentences], "scorer": scorer_version()})
         if record.fingerprint == today:
             return record
-        if (kept := self.store.as_last_scored(record)).fingerprint == today:
+        if (kept := self._store.as_last_scored(record)).fingerprint == today:
             return kept
         rescored = record.model_copy(update={"format_version": FORMAT_VERSION, "fingerprint": today})
         rescored.examples = list(map(score_reply, gold, (result.reply for result in record.examples)))
         rescored.teacher_examples = list(map(score_reply, gold, (result.reply for result in record.teacher_examples)))
-        write_record(self.store.record_path(record.key, "rescored"), rescored)
+        write_record(self._store.record_path(record.key, "rescored"), rescored)
         return rescored
 
 

@@ -41,9 +41,16 @@ def score_answer(gold: dspy.Example, reply: Reply, answer: Analysis | None, metr
     if answer is None:
         outcome = failure_of(reply)
         return ExampleResult(**known, outcome=outcome, feedback=REASONS[outcome])
-    known["findings"] = (validate(gold.tokens, answer) + find_unanchored_coordinated_verbs(answer))[:MOST_FINDINGS]
-    known |= {"verbalunits": write_table(answer.verbalunits), "tokengraph": write_table(answer.tokengraph)}
-    return ExampleResult(**known, **metric(gold, answer), outcome="scored", trouble=count_trouble(gold.tokens, answer))
+    findings = validate(gold.tokens, answer) + find_unanchored_coordinated_verbs(answer)
+    return ExampleResult(
+        **known,
+        **metric(gold, answer),
+        outcome="scored",
+        verbalunits=write_table(answer.verbalunits),
+        tokengraph=write_table(answer.tokengraph),
+        trouble=count_trouble(gold.tokens, answer),
+        findings=findings[:MOST_FINDINGS],
+    )
 
 
 def failure_of(reply: Reply) -> Outcome:

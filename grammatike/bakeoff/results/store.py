@@ -213,27 +213,34 @@ class Store:
         os.utime(path, ns=(time.time_ns(),) * 2)  # the latest in use stands in, should its source go
         return name
 
-    def gold(self, gold_digest: str = "") -> list[dspy.Example]:
-        """The held-out sentences as they were when a row was scored; without a digest, every copy, the latest last."""
-        paths = self.folder.glob(f"gold_{file_name(gold_digest) or '*'}.txt")
-        return [it for path in sorted(paths, key=lambda path: path.stat().st_mtime_ns) for it in self._read_gold(path)]
+    def gold(self, gold_digest: str) -> list[dspy.Example]:
+        """The held-out sentences as they were when a row was scored; none if that copy is gone."""
+        return self._read_gold(self.folder / f"gold_{file_name(gold_digest)}.txt")
+
+    def all_gold(self) -> list[dspy.Example]:
+        """Of every copy, the latest last."""
+        paths = sorted(self.folder.glob("gold_*.txt"), key=lambda path: path.stat().st_mtime_ns)
+        return [example for path in paths for example in self._read_gold(path)]
 
     # Kept answers
 
-    def journal(self, key: Key, command: str | None = None) -> Journal:
-        """With no command, its answers last. A finished stage's serve only the same command, if that was cut short."""
-        path = self.journal_path(key)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        journal = Journal(path, is_lasting=not command)
+    def journal(self, key: Key, command: str) -> Journal:
+        """A stage's kept answers. Those of a finished stage serve only the same command, cut short before its end."""
+        journal = Journal(path := self.journal_path(key))
         with suppress(FileNotFoundError):
             is_recent = time.time() - path.stat().st_mtime < _FINISHED_ANSWERS_KEEP
             if journal.finished_by is None or (journal.finished_by == command and is_recent):
                 return journal
         path.unlink(missing_ok=True)
-        return Journal(path, is_lasting=not command)
+        return Journal(path)
+
+    def lasting_journal(self, key: Key) -> Journal:
+        return Journal(self.journal_path(key), is_lasting=True)
 
     def journal_path(self, key: Key) -> Path:
-        return self.record_path(key, "journals").with_suffix(".jsonl")
+        path = self.record_path(key, "journals").with_suffix(".jsonl")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
 
     def teacher_solutions(self) -> Journal:
         return SharedJournal(self.csv_path.parent / "teacher_solutions.jsonl")

@@ -44,7 +44,8 @@ def engine_for(row: RecordedRow | None, options: RequestOptions, store: Store, s
         client = connect_teacher(options, store.pins)
         client.prepare(0)
         # A journal of its own: otherwise --confirm would score the teacher on the very draft that became the gold.
-        return Engine(client, store.journal(Key(client.candidate.label, TEACHER, "analyse")), presses_on=True)
+        journal = store.lasting_journal(Key(client.candidate.label, TEACHER, "analyse"))
+        return Engine(client, journal, presses_on=True)
     except StageFailed as failure:
         raise InputError(f"{row.record.key}: {failure}" if row else str(failure)) from None
 

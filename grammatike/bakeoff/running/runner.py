@@ -16,7 +16,18 @@ import dspy
 from grammatike import InputError
 
 from ..digest import digest
-from ..models import Engine, GaveUp, Question, ShowProgress, StageFailed, connect_candidate, connect_teacher, redact
+from ..models import (
+    Client,
+    Engine,
+    GaveUp,
+    Journal,
+    Question,
+    ShowProgress,
+    StageFailed,
+    connect_candidate,
+    connect_teacher,
+    redact,
+)
 from ..plan import Plan
 from ..results import ExampleResult, Fingerprint, Key, Metric, RunRecord, Store, scorer_version
 from ..roster import Candidate
@@ -37,7 +48,16 @@ class Stage:
     candidate: Engine = field(init=False)
     adviser: Engine = field(init=False)  # the teacher as a writer of instructions, for this stage alone
     solver: Engine = field(init=False)  # the teacher as a solver of training sentences, for every candidate
-    is_connected: bool = False
+    _teacher_by_role: dict[str, Engine] = field(default_factory=dict)
+    _is_open: bool = False
+
+    def open(self, client: Client, journal: Journal, teacher: Client | None, store: Store) -> None:
+        self.candidate, self._is_open = Engine(client, journal, is_optimizing=True), True
+        if teacher:
+            self.adviser = Engine(teacher, journal, is_optimizing=True)
+            self.solver = Engine(teacher, store.teacher_solutions())
+            self._teacher_by_role = {"advice": self.adviser, "solutions": self.solver}
+            self.record.teacher_model, self.record.teacher_address = teacher.candidate.model, teacher.address
 
     def score(self, program: dspy.Module, held_out: Sequence[dspy.Example], metric: Metric) -> None:
         """Every sentence or none: the mean of those that got through is no true score."""
@@ -58,17 +78,15 @@ class Stage:
 
     def close(self) -> None:
         """Wait for the answers that are on their way, and record what was spent."""
-        record, engine = self.record, self.candidate if self.is_connected else None
-        if engine:
-            engine.close()
-            record.elapsed_s = engine.journal.elapsed
-        roles = {"advice": self.adviser, "solutions": self.solver} if record.teacher_model else {}
-        for role, teacher in roles.items():
+        if self._is_open:
+            self.candidate.close()
+            self.record.elapsed_s = self.candidate.journal.elapsed
+        for role, teacher in self._teacher_by_role.items():
             teacher.close()
             if teacher.requests:
-                record.teacher_serving = teacher.serving()
-                record.teacher_usage[role] = teacher.usage(count_reused=teacher is self.adviser)
-        record.finish(engine)
+                self.record.teacher_serving = teacher.serving()
+                self.record.teacher_usage[role] = teacher.usage(count_reused=teacher is self.adviser)
+        self.record.finish(self.candidate if self._is_open else None)
 
 
 class Runner:
@@ -119,19 +137,14 @@ class Runner:
         self.records.append(record)
 
     def connect(self, stage: Stage, candidate: Candidate) -> None:
-        """Check keys, servers and models, as far as that is free, and give the stage its engines."""
+        """Check keys, servers and models, as far as that is free, and open the stage."""
         record, store, requests = stage.record, self.store, self.plan.requests
         if candidate not in self._clients:
             self._clients[candidate] = connect_candidate(candidate, requests, self.split.answer_tokens, store.pins)
         client, teacher = self._clients[candidate], None if record.stage == "baseline" else self.teacher
         for participant in filter(None, (client, teacher)):
             participant.prepare(self._prompt_tokens)
-        journal = store.journal(record.key, self._command)
-        stage.candidate, stage.is_connected = Engine(client, journal, is_optimizing=True), True
-        if teacher:
-            stage.adviser = Engine(teacher, journal, is_optimizing=True)
-            stage.solver = Engine(teacher, store.teacher_solutions())
-            record.teacher_model, record.teacher_address = teacher.candidate.model, teacher.address
+        stage.open(client, store.journal(record.key, self._command), teacher, store)
 
     def baseline_of(self, candidate: Candidate) -> float | None:
         """This run's baseline, or else the recorded one of the same label, provider and model."""

@@ -62,8 +62,9 @@ class _Chunk(BaseModel):
 class HostedRoute(Route):
     def __init__(self, candidate: Candidate, endpoint: Endpoint, options: RouteOptions, pins: Path) -> None:
         self._candidate, model_id = candidate, candidate.model_id or candidate.model
-        remedies = f"Check the network and {endpoint.url_setting}.", f"Check that {endpoint.address} serves {model_id}."
-        self.server = Server(endpoint, options.timeout or TIMEOUT, *remedies, options.timeout or LONGEST_SILENCE)
+        remedies = f"Check that {endpoint.address} serves {model_id}.", f"Check the network and {endpoint.url_setting}."
+        self.endpoint, timeout = endpoint, options.timeout
+        self._server = Server(endpoint, *remedies, timeout or TIMEOUT, timeout or LONGEST_SILENCE)
         # Nothing tells whether a hosted model thinks, so it may unless the roster says otherwise.
         self._settings = options.settings(model_id, may_think=options.thinks is not False)
         self._settings.endpoint = endpoint.address
@@ -79,13 +80,13 @@ class HostedRoute(Route):
 
     def prefer(self, provider: str) -> None:
         """The one that served a recorded row, whatever has been pinned since."""
-        if self._pin.provider or live_offers(self.server, self._repo) is not None:
+        if self._pin.provider or live_offers(self._server, self._repo) is not None:
             self._pin.provider = None if self._chosen else provider
 
     def prepare(self) -> Settings:
-        self.offers = live_offers(self.server, self._repo)
-        if self.offers is not None or is_hugging_face(self.server.endpoint.url) or self._pin.provider:
-            self.server.if_no_model = self.ways_out()
+        self.offers = live_offers(self._server, self._repo)
+        if self.offers is not None or is_hugging_face(self.endpoint.url) or self._pin.provider:
+            self._server.if_no_model = self.ways_out()
         self._heed_the_listing()
         return self._settings
 
@@ -127,7 +128,7 @@ class HostedRoute(Route):
     def _send(self, question: Question, transcript: Transcript, body: Body, limit: int) -> Reply | None:
         """None if the router chose another provider than it did for the first request."""
         body = body | {"model": f"{self._repo}:{self._pin.provider}" if self._pin.provider else self._settings.model}
-        with self.server.stream("/chat/completions", body, _Chunk.model_validate) as (headers, chunks):
+        with self._server.stream("/chat/completions", body, _Chunk.model_validate) as (headers, chunks):
             routed_to = re.sub(r"[^\w.-]", "", headers.get("x-inference-provider", "")) or None
             if routed_to and routed_to != (self._chosen or self._pin.settle_on(routed_to)):
                 if body["model"] == f"{self._repo}:{self.provider}":

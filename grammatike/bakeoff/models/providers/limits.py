@@ -29,6 +29,7 @@ class Limits:
     wanted: int
     answer_tokens: int  # ample for a correct answer
     name: str = "max_tokens"
+    may_rename: bool = True
     cap: int | None = None
     context: int | None = None
     listed_context: int | None = None
@@ -72,8 +73,8 @@ class Limits:
             self.unsupported.update(unsupported)
             return True
         if "max_tokens" in sent and re.search(r"use\W+max_completion_tokens|max_tokens\W+is not supported", said, re.I):
-            self.name = "max_completion_tokens"
-            return True
+            self.name = "max_completion_tokens" if self.may_rename else self.name
+            return self.may_rename
         return bool(_NAMES_THE_LIMIT.search(said)) and self._lower(said, limit, question)
 
     def _lower(self, said: str, limit: int, question: Question) -> bool:

@@ -16,7 +16,7 @@ from ..failures import Hiccup, Refusal, Unreachable
 from ..route import Question, Reply, Route, RouteOptions, Settings
 from ..transcript import Transcript
 from .limits import Body, Limits, was_cut_off
-from .transport import Server, quoted
+from .transport import Complaints, quoted
 
 TIMEOUT = 600
 _CHECK_THE_NAME = "Check MODEL and REFLECTION_MODEL, which are written provider/name."
@@ -24,14 +24,13 @@ _CHECK_THE_NAME = "Check MODEL and REFLECTION_MODEL, which are written provider/
 
 class NativeRoute(Route):
     def __init__(self, model: str, endpoint: Endpoint, options: RouteOptions) -> None:
-        endpoint = replace(endpoint, url=_address_of(model, endpoint))
-        self.server = Server(endpoint, options.timeout or TIMEOUT, if_no_model=_CHECK_THE_NAME)
+        self.endpoint = replace(endpoint, url=_address_of(model, endpoint))
         self._settings = options.settings(model, may_think=False)
-        self._limits = Limits(self._settings.max_tokens, options.answer_tokens)
+        self._limits = Limits(self._settings.max_tokens, options.answer_tokens, may_rename=False)  # DSPy names it
         # Given the address outright, no library looks for another in the environment.
-        access = {"api_key": endpoint.key, "api_base": endpoint.url} if endpoint.key else {}
+        access = {"api_key": endpoint.key, "api_base": self.endpoint.url} if endpoint.key else {}
         access = {name: value for name, value in access.items() if value}
-        self._lm = dspy.LM(model, cache=False, num_retries=0, timeout=self.server.timeout, **access)
+        self._lm = dspy.LM(model, cache=False, num_retries=0, timeout=options.timeout or TIMEOUT, **access)
 
     def prepare(self) -> Settings:
         return self._settings
@@ -53,10 +52,10 @@ class NativeRoute(Route):
 
     def _failure(self, error: Any) -> BaseException:
         if error.status:
-            return self.server.failure(error.status, error.message, error.retry_after)
+            return Complaints(self.endpoint, _CHECK_THE_NAME).failure(error.status, error.message, error.retry_after)
         detail = quoted(error.message.strip().partition("\n")[0])
         if isinstance(error, dspy.LMTransportError) and "connect" in detail.lower():
-            return Unreachable(f"{self.server.endpoint.address} cannot be reached ({detail}). Check the network.")
+            return Unreachable(f"{self.endpoint.address} cannot be reached ({detail}). Check the network.")
         if dspy.is_retryable_lm_error(error):
             return Hiccup(detail)
         return Refusal(f"DSPy cannot call it ({detail}). {_CHECK_THE_NAME}", said=error.message)

@@ -38,7 +38,7 @@ class OllamaRoute(Route):
     def __init__(self, tag: str, endpoint: Endpoint, options: RouteOptions) -> None:
         if_down = f"Start it with `ollama serve`, or correct {endpoint.url_setting}."
         if_no_model = f"Run `ollama pull {tag}`, and check {endpoint.url_setting}."
-        self._server = Server(endpoint, options.timeout or TIMEOUT, if_down, if_no_model)
+        self._server = Server(endpoint, if_no_model, if_down, options.timeout or TIMEOUT)
         self._check = replace(self._server, timeout=min(self._server.timeout, _CHECK_SECONDS)).call
         self._tag, self._wanted = tag, options
         self._loaded_context = 0  # the last that worked

@@ -52,7 +52,7 @@ def live_offers(server: Server, repo: str) -> dict[str, Offer] | None:
 @cache
 def _listed(endpoint: Endpoint, timeout: float, path: str) -> dict[str, list[Offer]]:
     try:
-        body = Server(endpoint, timeout).call(path)
+        body = Server(endpoint, if_no_model="", if_down="", timeout=timeout).call(path)
     except (Hiccup, Refusal, ModelFault):
         return {}
     data = body.get("data", body)

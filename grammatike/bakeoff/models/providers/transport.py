@@ -38,7 +38,7 @@ _LASTING_REFUSALS = {
     r"signin_url": ("this is one of Ollama's cloud models", "Run `ollama signin`, or pull a local tag."),
     r"error code:? 1010|error 1010": ("the provider's firewall blocked the request", "{if_no_model}"),
 }
-_BUILDING = threading.Lock()  # or requests that start together would each build a client
+_BUILDING = threading.Lock()  # or jobs that start together would each build a client
 
 
 @cache
@@ -52,15 +52,13 @@ def http_client(is_local: bool) -> httpx.Client:
 
 
 @dataclass
-class Server:
+class Complaints:
+    """Turns what a server says into a failure, with the remedy that fits this kind of server."""
+
     endpoint: Endpoint
-    timeout: float
-    if_down: str = ""  # this and the next are the remedies that fit this kind of server
-    if_no_model: str = ""
-    longest_silence: float = math.inf
+    if_no_model: str
 
     def failure(self, status: int, words: str, retry_after: float | None = None) -> BaseException:
-        """What the server's complaint means for the user."""
         said, mentions = f"HTTP {status}: {quoted(words)}", partial(re.search, string=words, flags=re.IGNORECASE)
         if mentions(r"token repeat limit"):
             return ModelFault("loop")
@@ -90,6 +88,18 @@ class Server:
         remedy = f"Check the model's name, --max-tokens and {self.endpoint.url_setting}."
         return Refusal(f"the request was refused ({said}). {remedy}", lasting=False, said=words)
 
+
+@dataclass
+class Server(Complaints):
+    if_down: str
+    timeout: float
+    longest_silence: float = math.inf
+
+    def __post_init__(self) -> None:
+        """Build the client now: otherwise a bad proxy setting would show only after paid requests to other models."""
+        with _BUILDING:
+            self._http = http_client(urlsplit(self.endpoint.url or "").hostname in ("localhost", "127.0.0.1", "::1"))
+
     def call(self, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
         with self.stream(path, body, dict[str, Any]) as (_, objects):
             return next(objects, {})
@@ -100,12 +110,10 @@ class Server:
         method, url = "GET" if body is None else "POST", f"{self.endpoint.url}{path}"
         headers = {"X-HF-Bill-To": self.endpoint.bill_to} if self.endpoint.bill_to else {}
         headers |= {"Authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {}
-        with _BUILDING:
-            client = http_client(urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1"))
         deadline, silence = monotonic() + self.timeout, min(self.timeout, self.longest_silence)
         timeout = httpx.Timeout(silence, connect=CONNECT_SECONDS)
         try:
-            with client.stream(method, url, json=body, headers=headers, timeout=timeout) as response:
+            with self._http.stream(method, url, json=body, headers=headers, timeout=timeout) as response:
                 chunks = _until(deadline, response.iter_bytes())
                 if not response.is_success:
                     words = _words(_parsed(b"".join(chunks)))
