@@ -177,7 +177,9 @@ def _fields(row: TokenAnalysis) -> tuple[str | None, ...]:
 
 
 def _settled(gold: TokenAnalysis) -> list[Relation]:
-    return [it for it in dict.fromkeys(gold.relations) if it.label not in (OPEN, None) and not gold.has_open_relations]
+    if gold.has_open_relations:
+        return []
+    return [link for link in dict.fromkeys(gold.relations) if link.label not in (OPEN, None)]
 
 
 def _is_another_word(gold: TokenAnalysis, row: TokenAnalysis) -> bool:

@@ -51,8 +51,10 @@ def _answer(text: str, asked: dict[str, str]) -> Analysis | None:
     ours = [block for block in blocks if _is_graph(block) and _is_of_these_tokens(block, asked)]
     rows = [_with_heads_as_ids(row, asked) for row in _corrected(ours, asked)]
     units = _units(blocks, ours, {row.verbalunitid for row in rows})
-    plan = plans[-1][1].strip() if (plans := _PLAN.findall(text)) else ""
-    return Analysis(VerbalUnits(units), TokenGraph(rows), plan) if rows or units else None
+    if not rows and not units:
+        return None
+    plans = _PLAN.findall(text)
+    return Analysis(VerbalUnits(units), TokenGraph(rows), plans[-1][1].strip() if plans else "")
 
 
 def _blocks(text: str) -> list[Block]:

@@ -59,11 +59,11 @@ class Table(RootModel[list[R]], Sequence[R], Generic[R]):
     def _read(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        is_graph = cls.row_type is TokenAnalysis  # which may be in the prompt's layout
-        return [
-            token_row(list(map(bare, cells))) if is_graph and is_label_first(cells) else read_row(cls.row_type, cells)
-            for cells in filter(None, map(split_row, value.splitlines()))
-        ]
+        return [cls._row_of(cells) for line in value.splitlines() if (cells := split_row(line))]
+
+    @classmethod
+    def _row_of(cls, cells: list[str]) -> Row:
+        return read_row(cls.row_type, cells)
 
     @model_serializer
     def as_shown(self) -> str:
@@ -100,6 +100,10 @@ class VerbalUnits(Table[VerbalExpression]):
 
 class TokenGraph(Table[TokenAnalysis]):
     row_type = TokenAnalysis
+
+    @classmethod
+    def _row_of(cls, cells: list[str]) -> Row:
+        return token_row(list(map(bare, cells))) if is_label_first(cells) else read_row(TokenAnalysis, cells)
 
     @model_serializer
     def as_shown(self) -> str:

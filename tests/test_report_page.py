@@ -162,8 +162,8 @@ def test_the_verdict_the_charts_and_the_tables_have_every_row(sample, report):
     assert texts(report, "header .verdict p")[:-1] == headline(leaderboard, store)[:-1]  # the last has a path
     assert len(texts(report, ".chart .point")) == len(board.standings) == 6
     assert len(texts(report, ".constructions td")) == 6 * len({example.construction for example in HELD_OUT})
-    for title, cells in verdicts.columns(board).items():
-        assert texts(report, f'[data-title="{title}"]') == [cell or "–" for cell in cells]
+    for column in verdicts.columns(board):
+        assert texts(report, f'[data-title="{column.title}"]') == [column.cell(it) or "–" for it in board.standings]
     assert "model-labelled" in report.inner_text(".terms")
 
     assert len(texts(report, ".plot.hours g")) == 6

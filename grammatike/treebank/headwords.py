@@ -2,7 +2,8 @@
 
 import re
 
-from .lexicon import COORDINATORS, POSTPOSITIVES, words
+from . import lexicon
+from .lexicon import words
 
 
 def _pairs(text: str) -> list[tuple[str, str]]:
@@ -10,12 +11,14 @@ def _pairs(text: str) -> list[tuple[str, str]]:
 
 
 # Spellings that the rules must know as one word, and guesses too consistent for the corpus to expose.
-MENDED = dict(_pairs("""
+MENDED = dict(
+    _pairs("""
     ἐκπίτνω>ἐκπίπτω ἐμπίτνω>ἐμπίπτω πίτνω>πίπτω προσπίτνω>προσπίπτω συμπίτνω>συμπίπτω περιπίτνω>περιπίπτω
     ἀφεστήξω>ἀφίστημι ἀπίστημι>ἀφίστημι ἀπαλλαξείω>ἀπαλλάσσω δοκόω>δοκέω θεάω>θεάομαι πρίω>πρίαμαι σώζω>σῴζω
     σοι>σύ οὐκ>οὐ μη>μή τέ>τε γέ>γε πού>που πώς>πως ὐπό>ὑπό ἔν>ἐν ἀέκων>ἄκων στρατία>στρατιά παμπολύς>πάμπολυς
     ἄμαξα>ἅμαξα Κερυκυραῖος>Κερκυραῖος Ἐλατεία>Ἐλάτεια
-"""))  # fmt: skip
+    """)
+)
 # Given to forms of several words, so beyond mending.
 UNRELIABLE = words("ἀνάζω μείρομαι μάρναμαι πείρω πόρω βιάω εἰσίημι συρράσσω ταὐτός Λάρισος βασίλεια")
 # How a lemma ends > the letters of a form that is, or may be, another word's.
@@ -28,12 +31,18 @@ MISFILED = [
     """)
 ]
 # Too common to be guessed at, and too short to have a stem.
-FUNCTION_WORDS = POSTPOSITIVES | COORDINATORS | words("οὐ μή εἰ εἴτε ἐάν ἐπεί ἐγώ σύ ὅς ὅστις ὅδε οὗτος τις τίς εἰμί")
+FUNCTION_WORDS = (
+    lexicon.POSTPOSITIVES
+    | lexicon.COORDINATORS
+    | words("οὐ μή εἰ εἴτε ἐάν ἐπεί ἐγώ σύ ὅς ὅστις ὅδε οὗτος τις τίς εἰμί")
+)
 # The ends of common lemmas whose other stems differ, so that even a short file bears them out.
-IRREGULAR = words("""
+IRREGULAR = tuple(
+    words("""
     ρχομαι φέρω έχω ἔχω αιρέω αἱρέω ίστημι ἵστημι τίθημι δίδωμι ίημι γίγνομαι γιγνώσκω λαμβάνω τυγχάνω πάσχω πίπτω
     θνῄσκω θνήσκω μανθάνω πυνθάνομαι αἰσθάνομαι ικνέομαι ἁμαρτάνω ευρίσκω εὑρίσκω ὁράω οἶδα τρέχω πολύς μέγας Ζεύς γυνή
-""")
+    """)
+)
 UNACCENTED = words("ὁ οὐ εἰ ὡς ἐν εἰς ἐκ τε γε τις τοι ποτε πως πω που ποι περ")
 ENCLITICS = re.compile("μου|μοι|με|σου|σοι|σε|τισ?|τιν.*|γε?|τε?|ποτε?|που|πωσ|εστ(ιν?)?|εισιν?|φη[μσ]ιν?|φασιν?")
 

@@ -58,7 +58,7 @@ class Evidence:
             return len(forms) > 2 or not forms.isdisjoint((key, re.sub("σ$", "ι", key), re.sub("σ$", "ν", key)))
         if (word.kind, word.case, word.number) == ("noun", "nominative", "s") and len(fair) == 1:
             return word.form.endswith("’") or _sounds(word.form).endswith(_sounds(lemma)[1:])
-        return lemma in self.with_stem or len(fair) > 1 or lemma.endswith(tuple(headwords.IRREGULAR))
+        return lemma in self.with_stem or len(fair) > 1 or lemma.endswith(headwords.IRREGULAR)
 
 
 @lru_cache(maxsize=50_000)

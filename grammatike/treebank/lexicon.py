@@ -78,11 +78,15 @@ OBLIGATION = words("δεῖ χρή")
 # An accusative with these can only be the subject of the infinitive.
 WITH_INFINITIVE_CLAUSE = SAYING | OBLIGATION | words("εἰμί βούλομαι συμβαίνω ἔξεστι ὁμολογέω ὥστε πρίν")
 ORDERING = words("κελεύω ἀντικελεύω ἐάω πείθω ἀναπείθω ἀναγκάζω καταναγκάζω κωλύω διακωλύω ἱκετεύω")
-COMPLETED_BY_INFINITIVE = OBLIGATION | ORDERING | words("""
+COMPLETED_BY_INFINITIVE = (
+    OBLIGATION
+    | ORDERING
+    | words("""
     βούλομαι ἐθέλω ἐπιθυμέω ἀξιόω δύναμαι ἔχω ἐπίσταμαι μέλλω τολμάω πειράω ἐπιχειρέω ζητέω ἄρχω ὀκνέω ἔξεστι προσήκω
     ἐγχωρέω δέομαι παραγγέλλω προστάσσω ἐπιτάσσω παραινέω παρακελεύομαι συμβουλεύω ἐπιτρέπω ἐπιστέλλω ψηφίζω
     παρασκευάζω διανοέομαι προαιρέω ἔθω κινδυνεύω δέω θέλω χρῄζω ἐθίζω προθυμέομαι σπουδάζω
-""")  # fmt: skip
+""")
+)
 PERCEIVING = words("""
     ὁράω εἶδον καθοράω κατεῖδον οἶδα σύνοιδα αἰσθάνομαι ἀκούω πυνθάνομαι γιγνώσκω ἐπίσταμαι μανθάνω καταμανθάνω
 """)
@@ -98,9 +102,13 @@ ASKING = PERCEIVING | words("""
 """)
 REPORTING = ASKING | SAYING | words("ἀποκρίνω ἀπαγγέλλω")
 DOUBLE_ACCUSATIVE = words("ἀφαιρέω ἀποστερέω διδάσκω ἐρωτάω αἰτέω εἰσπράσσω ἀναμιμνήσκω ἀδικέω ὠφελέω βλάπτω πείθω")
-NO_DIRECT_OBJECT = COPULAS - {"φαίνω", "καθίστημι"} | OBLIGATION | words("""
+NO_DIRECT_OBJECT = (
+    COPULAS - {"φαίνω", "καθίστημι"}
+    | OBLIGATION
+    | words("""
     ἔρχομαι εἶμι ἥκω πλέω πορεύω ἀφικνέομαι χράομαι χράω βοηθέω πολεμέω ἔξεστι προσήκω δύναμαι ἁμαρτάνω ἐξαμαρτάνω
-""")  # fmt: skip
+""")
+)
 
 # Verbs, by voice
 

@@ -1,6 +1,6 @@
 """A word of a tree, and what the rules ask about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -89,12 +89,12 @@ class Word:
     @property
     def before(self) -> "Word":
         """The word before, passing over postpositives."""
-        return next((word for word in reversed(self.sentence[: self.position]) if word.is_content), NOTHING)
+        return _first_content_word(self.sentence[index] for index in range(self.position - 1, -1, -1))
 
     @property
     def after(self) -> "Word":
         """The word after, passing over postpositives."""
-        return next((word for word in self.sentence[self.position + 1 :] if word.is_content), NOTHING)
+        return _first_content_word(self.sentence[index] for index in range(self.position + 1, len(self.sentence)))
 
     @property
     def next_token(self) -> "Word":
@@ -147,3 +147,7 @@ class Link(NamedTuple):
 
 NOTHING = Word("", "", "", "", [])
 OPEN_LINK = Link(OPEN, NOTHING)
+
+
+def _first_content_word(words: Iterable[Word]) -> Word:
+    return next((word for word in words if word.is_content), NOTHING)

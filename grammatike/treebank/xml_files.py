@@ -1,6 +1,7 @@
 """Finding treebank files and reading their sentences."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 from xml.sax import ContentHandler, SAXParseException
@@ -9,11 +10,11 @@ from xml.sax.xmlreader import AttributesImpl
 from defusedxml import DefusedXmlException
 from defusedxml.expatreader import DefusedExpatParser
 
-from ..cells import GREEK
 from ..inputs import InputError, read_bytes, unreadable
 
 FILE_LIMIT_MB = 50
 FOLDER_LIMIT_MB = 500
+_GREEK_LETTER = re.compile("[\u0386-\u03ce\u1f00-\u1ffc]")
 _EXPORT = "Use Ancient Greek Dependency Treebank XML, as Perseids or Arethusa saves it."
 
 
@@ -106,6 +107,6 @@ def read_sentences(path: Path) -> list[Sentence]:
         raise InputError(f"{path} is not a treebank: it has no <sentence> with a <word form=...>. {_EXPORT}")
     # By its letters, since xml:lang is often absent or left at the editor's default.
     words = [form for form in forms if form[0].isalpha()]
-    if 2 * sum(bool(GREEK.search(word)) for word in words) < len(words):
+    if 2 * sum(bool(_GREEK_LETTER.search(word)) for word in words) < len(words):
         raise InputError(f"{path} is not in Greek letters: it may be a Latin treebank, or Beta Code. {_EXPORT}")
     return collector.sentences

@@ -12,7 +12,7 @@ from ..digest import digest
 from .client import Client, Watcher
 from .failures import NotAsked, Overflow, StageFailed
 from .journal import Journal
-from .route import Messages, Question, Reply, Serving, Usage, mean_tokens
+from .route import Fault, Messages, Question, Reply, Serving, Usage, mean_tokens
 from .secrets import redact
 
 
@@ -33,7 +33,7 @@ class Engine:
         self.is_optimizing = is_optimizing  # a prompt that is too long then fails alone, and not the stage
         self.presses_on = presses_on  # past a failure that may be one request's own
         self.too_long: list[Messages] = []  # each such prompt, without its sentence
-        self.requests: dict[str, Future[tuple[Reply, bool]]] = {}  # by key: the reply, and whether it was reused
+        self._requests: dict[str, Future[tuple[Reply, bool]]] = {}  # by key: the reply, and whether it was reused
         self._first_prompt: Messages | None = None
         self._failures_in_a_row, self._lock = 0, threading.Lock()
 
@@ -52,7 +52,7 @@ class Engine:
         key = digest([self.client.settings.model_dump(), question.messages, *own_choices])
         fresh: Future[tuple[Reply, bool]] = Future()
         with self._lock:
-            request = self.requests.setdefault(key, fresh)
+            request = self._requests.setdefault(key, fresh)
             if self._first_prompt is None:
                 self._first_prompt = question.messages[:-1]
         if request is fresh:
@@ -91,23 +91,28 @@ class Engine:
     def close(self) -> None:
         """Send nothing more, but wait for the answers on their way: they are paid for."""
         self.stopped.set()
-        for request in list(self.requests.values()):
+        for request in list(self._requests.values()):
             request.exception()
         del self.lm  # it refers back to the engine, which would keep every reply in memory after the stage
+
+    def forget(self, last: int) -> None:
+        """Have the next run ask the latest requests afresh."""
+        self.journal.forget(list(self._requests)[-last:])
 
     def forget_last_reply(self) -> None:
         self.journal.forget([self.this_thread.key])
 
-    def answers(self) -> list[tuple[Reply, bool]]:
-        answers = [request.result() for request in list(self.requests.values()) if not request.exception()]
+    def _answers(self) -> list[tuple[Reply, bool]]:
+        answers = [request.result() for request in list(self._requests.values()) if not request.exception()]
         return [(reply, reused) for reply, reused in answers if reply.fault != "too long"]
 
     def serving(self) -> Serving:
-        return self.client.serving_of([reply for reply, _ in self.answers()])
+        return self.client.serving_of([reply for reply, _ in self._answers()])
 
     def usage(self, count_reused: bool = True) -> Usage:
-        replies = [reply for reply, reused in self.answers() if count_reused or not reused]
-        usage = Usage(calls=len(replies), reused=sum(reused for _, reused in self.answers()))
+        answers = self._answers()
+        replies = [reply for reply, reused in answers if count_reused or not reused]
+        usage = Usage(calls=len(replies), reused=sum(reused for _, reused in answers))
         for name in "prompt_tokens", "output_tokens", "cost":
             values = [getattr(reply, name) for reply in replies]
             if values and None not in values:  # a partial sum would pass for the whole
@@ -115,6 +120,13 @@ class Engine:
         if (price := self.serving().price) and (counts := mean_tokens(replies)):
             usage.estimated_cost = len(replies) * price.of(*counts)
         return usage
+
+    def faults(self, kind: Fault) -> int:
+        return sum(reply.fault == kind for reply, _ in self._answers())
+
+    @property
+    def asked(self) -> int:
+        return len(self._requests)
 
 
 def messages_of(request: Any) -> Messages:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
 from .transcript import Transcript
 
 Messages = list[dict[str, str]]
+Fault = Literal["loop", "garbled", "refused", "too long"]
 
 SEED = 1
 THINKING_TOKENS = 16_384
@@ -34,7 +35,7 @@ class Reply:
     output_tokens: int | None = None
     cost: float | None = None  # as the provider reported it
     seconds: float = 0.0
-    fault: Literal["loop", "garbled", "refused", "too long"] | None = None
+    fault: Fault | None = None
     served_by: str | None = None  # the provider behind a router
     served_as: str | None = None  # the server's own name for the model
     output_cap: int | None = None  # where the server allows less than our limit
@@ -54,7 +55,7 @@ class Price(BaseModel, frozen=True):
 
     input: float
     output: float
-    source: str = ""
+    source: str
 
     def of(self, prompt_tokens: float, output_tokens: float) -> float:
         return (prompt_tokens * self.input + output_tokens * self.output) / 1e6

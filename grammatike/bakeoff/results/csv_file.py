@@ -115,8 +115,8 @@ class ResultsTable:
             results_after=[at for at, row in placed if row.is_result],
         )
         body, text = [[*(row.cells.get(name, "") for name in COLUMNS), *row.own_cells] for row in rows], io.StringIO()
-        for line in *self.titles, header, *body:
-            csv.writer(text).writerow([*map(moves.follow, line), *[""] * (len(header) - len(line))])
+        lines = [*self.titles, header, *body]
+        csv.writer(text).writerows([*map(moves.follow, line), *[""] * (len(header) - len(line))] for line in lines)
         return encode_csv(text.getvalue(), self.had_byte_order_mark)
 
 

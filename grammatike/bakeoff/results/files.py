@@ -38,12 +38,16 @@ def write_unless_edited(stem: Path, contents: Mapping[str, bytes], ledger: Path)
     written = set(ledger.read_text().split()) if ledger.exists() else set()
 
     def is_free(path: Path) -> bool:
-        return not path.exists() or (path.is_file() and digest([path.name, path.read_bytes().hex()]) in written)
+        return not path.exists() or (path.is_file() and _digest(path.name, path.read_bytes()) in written)
 
     stems = (Path(f"{stem}-{number}") if number > 1 else stem for number in count(1))
     free = next(it for it in stems if all(is_free(Path(f"{it}{suffix}")) for suffix in contents))
-    written |= {digest([free.name + suffix, data.hex()]) for suffix, data in contents.items()}
+    written |= {_digest(free.name + suffix, data) for suffix, data in contents.items()}
     write_atomically(ledger, "\n".join(sorted(written)).encode())
     for suffix, data in contents.items():
         write_atomically(Path(f"{free}{suffix}"), data)
     return free
+
+
+def _digest(name: str, data: bytes) -> str:
+    return digest([name, data.hex()])

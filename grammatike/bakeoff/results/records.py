@@ -92,6 +92,17 @@ class ExampleResult(Scores):
     trouble: Trouble = Trouble()
 
 
+class Construction(NamedTuple):
+    """How a row did on the sentences of one construction."""
+
+    scores: list[float]  # of the replies that could be read: a failed one says nothing of the model's Greek
+    failures: list[Outcome]
+
+    @property
+    def mean(self) -> float | None:
+        return fmean(self.scores) if self.scores else None
+
+
 class Outline(BaseModel):
     """All that a merge needs of a record. The replies and mistakes, which are nearly all of its size, stay on disk."""
 
@@ -167,9 +178,10 @@ class Outline(BaseModel):
         cells["total_cost"] = f"{self.usage.cost:.10f}".rstrip("0").rstrip(".") if self.usage.cost else ""
         names = {}
         if self.teacher_examples:
-            low, high = self.test.interval()
-            cells |= {"verdict": self.test.outcome, "margin": f"{self.margin:g}"}
-            figures |= {"teacher_mean": self.teacher_mean, "difference": fmean(self.test.differences)}
+            test = self.test
+            low, high = test.interval()
+            cells |= {"verdict": test.outcome, "margin": f"{self.margin:g}"}
+            figures |= {"teacher_mean": self.teacher_mean, "difference": fmean(test.differences)}
             figures |= {"low": low, "high": high, "share_scored": self.share_scored}
             names = {"teacher": self.teacher_model or "", "sentences": self.held_out_name}
         return cells | {name: f"{value:.4f}" for name, value in figures.items()} | names
@@ -208,13 +220,12 @@ class RunRecord(Outline):
     def trouble(self) -> Trouble:
         return Trouble(*map(sum, zip(*(example.trouble for example in self.examples), strict=True)))
 
-    def by_construction(self) -> dict[str, tuple[list[float], list[Outcome]]]:
-        """The scores of the replies that could be read, and how the rest failed, which says nothing of their Greek."""
-        found: dict[str, tuple[list[Any], list[Any]]] = {}
-        for it in self.examples:
-            scores, failures = found.setdefault(it.construction, ([], []))
-            if it.outcome == "scored":
-                scores.append(it.score)
+    def by_construction(self) -> dict[str, Construction]:
+        found: dict[str, Construction] = {}
+        for example in self.examples:
+            construction = found.setdefault(example.construction, Construction([], []))
+            if example.outcome == "scored":
+                construction.scores.append(example.score)
             else:
-                failures.append(it.outcome)
+                construction.failures.append(example.outcome)
         return found

@@ -1,6 +1,7 @@
 """The whole results file, ranked. Rows are compared if they answered the same sentences."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean
@@ -67,6 +68,10 @@ class Board:
     floor: float | None
 
     @property
+    def held_out_name(self) -> str:
+        return self.standings[0].record.held_out_name
+
+    @property
     def candidates(self) -> list[Standing]:
         return [standing for standing in self.standings if standing.provider != TEACHER]
 
@@ -106,8 +111,7 @@ def build_leaderboard(store: Store, gold: Source, margin: float) -> Leaderboard:
 
 
 def _board(records: list[RunRecord], gold: list[dspy.Example], margin: float) -> Board:
-    standings = [Standing(_label(record, records), record, margin) for record in records]
-    standings.sort(key=lambda standing: (-standing.mean, standing.name))
+    standings = sorted(_standings(records, margin), key=lambda standing: (-standing.mean, standing.name))
     teachers = [standing for standing in standings if standing.provider == TEACHER and _sets_a_mark(standing)]
     teacher = max(teachers, key=lambda it: (not it.record.instructions_file, it.record.finished_at), default=None)
     by_key = {standing.record.key: standing for standing in standings}
@@ -129,9 +133,14 @@ def _board(records: list[RunRecord], gold: list[dspy.Example], margin: float) ->
     return board
 
 
-def _label(record: RunRecord, records: list[RunRecord]) -> str:
-    models = {it.model for it in records if it.label == record.label and it.provider == record.provider}
-    return f"{record.label} [{record.model.partition('/')[2]}]" if len(models) > 1 else record.label
+def _standings(records: list[RunRecord], margin: float) -> Iterator[Standing]:
+    models = defaultdict(set)
+    for record in records:
+        models[record.label, record.provider].add(record.model)
+    for record in records:
+        is_reused = len(models[record.label, record.provider]) > 1
+        label = f"{record.label} [{record.model.partition('/')[2]}]" if is_reused else record.label
+        yield Standing(label, record, margin)
 
 
 def _add_gain(standing: Standing, baseline: Standing | None, teacher: Standing | None) -> None:

@@ -207,7 +207,7 @@ class Store:
     def keep_gold(self, examples: Iterable[dspy.Example]) -> str:
         """Its digest. Call it under the lock."""
         text = write_gold(sorted(examples, key=lambda example: example.slug))
-        path = self.folder / f"gold_{(name := digest(text, 12))}.txt"
+        path = self._gold_path(name := digest(text, 12))
         if not path.exists():
             write_atomically(path, text.encode())
         os.utime(path, ns=(time.time_ns(),) * 2)  # the latest in use stands in, should its source go
@@ -215,7 +215,10 @@ class Store:
 
     def gold(self, gold_digest: str) -> list[dspy.Example]:
         """The held-out sentences as they were when a row was scored; none if that copy is gone."""
-        return self._read_gold(self.folder / f"gold_{file_name(gold_digest)}.txt")
+        return self._read_gold(self._gold_path(gold_digest))
+
+    def _gold_path(self, gold_digest: str) -> Path:
+        return self.folder / f"gold_{file_name(gold_digest)}.txt"
 
     def all_gold(self) -> list[dspy.Example]:
         """Of every copy, the latest last."""

@@ -84,7 +84,7 @@ class DemoSafeguards(BaseCallback):
         """Record which demos were found. Raises if there were none to choose from."""
         if not self._budget.searches:
             self._spread_the_gold_demos(optimized.predict)
-        budget, demos, tried = self._budget, optimized.predict.demos, len(self._stage.solver.requests)
+        budget, demos, tried = self._budget, optimized.predict.demos, self._stage.solver.asked
         self.proposals.drop_those_that_overflowed()
         if self.proposals.blames_the_teacher and not self.proposals.accepted:
             raise self.proposals.failure()
@@ -97,7 +97,7 @@ class DemoSafeguards(BaseCallback):
             verified=len(self._verified),
             attached=attached,
             labeled=len(demos) - attached,
-            refused=sum(reply.fault == "refused" for reply, _ in self._stage.solver.answers()),
+            refused=self._stage.solver.faults("refused"),
             dropped=self.proposals.dropped,
         )
         if budget.searches:

@@ -59,7 +59,9 @@ def candidate_cost(client: Client, estimate: StageEstimate, records: list[RunRec
 
 def lessons_cost(teacher: Client, estimate: StageEstimate, records: list[RunRecord]) -> Cost:
     """A proposal reads the instructions and a minibatch's answers, and writes the instructions again."""
-    dollars = price.of(2 * estimate.prompt_tokens, estimate.prompt_tokens) if (price := teacher.price()) else None
     if estimate.teacher_is_shared:
         dollars = teacher_cost(teacher, records, REAL_SENTENCE_WORDS).dollars
+    else:
+        price = teacher.price()
+        dollars = price.of(2 * estimate.prompt_tokens, estimate.prompt_tokens) if price else None
     return Cost(dollars).times(estimate.teacher_requests)

@@ -72,9 +72,8 @@ class Proposals:
         return bool(self.dropped.keys() - {TOO_LONG})
 
     def failure(self) -> StageFailed:
-        """The next run asks for the dropped ones afresh."""
-        adviser, count, reasons = self._stage.adviser, self.dropped.total(), " or as ".join(self.dropped)
-        adviser.journal.forget(list(adviser.requests)[-(self.dropped_in_a_row or count) :])
+        count, reasons = self.dropped.total(), " or as ".join(self.dropped)
+        self._stage.adviser.forget(last=self.dropped_in_a_row or count)
         remedy = "Run the stage again, or set a stronger REFLECTION_MODEL."
         return StageFailed(f"teacher: {count} of its proposals were dropped, as {reasons}, and no other won. {remedy}")
 

@@ -83,7 +83,7 @@ class Stage:
             self.record.elapsed_s = self.candidate.journal.elapsed
         for role, teacher in self._teacher_by_role.items():
             teacher.close()
-            if teacher.requests:
+            if teacher.asked:
                 self.record.teacher_serving = teacher.serving()
                 self.record.teacher_usage[role] = teacher.usage(count_reused=teacher is self.adviser)
         self.record.finish(self.candidate if self._is_open else None)

@@ -82,30 +82,32 @@ class Progress(Watcher):
     def answered(self) -> None:
         with self._lock:
             self._done += 1
-        self._show(after=_SECONDS_BETWEEN_LINES)
+            self._show(after=_SECONDS_BETWEEN_LINES)
 
     def heard(self, text: str) -> None:
-        self._tokens, self._wait = self._tokens + max(1, len(text) // 4), ""  # a stream comes token by token
-        self._show(after=6 * _SECONDS_BETWEEN_LINES)
+        with self._lock:
+            self._tokens, self._wait = self._tokens + max(1, len(text) // 4), ""  # a stream comes token by token
+            self._show(after=6 * _SECONDS_BETWEEN_LINES)
 
     def waiting(self, reason: str) -> None:
-        if reason != self._wait:
-            self._wait = reason
-            self._show()
+        with self._lock:
+            if reason != self._wait:
+                self._wait = reason
+                self._show()
 
     def scored(self, score: float) -> None:
-        if self._best is None or score > self._best:
-            self._best = score
-            self._show()
+        with self._lock:
+            if self._best is None or score > self._best:
+                self._best = score
+                self._show()
 
     def _show(self, after: float = 0) -> None:
-        pause = after if self._bar is None else min(after, _SECONDS_BETWEEN_DRAWS)
-        with self._lock:
-            if time.monotonic() - self._last_shown < pause:
-                return
-            self._last_shown = time.monotonic()
-        best = f"best so far {self._best:.3f}" if self._best is not None else ""
-        status = ", ".join(filter(None, [f"{self._tokens:,} tokens" if self._tokens else "", best, self._wait]))
+        if time.monotonic() - self._last_shown < (after if self._bar is None else min(after, _SECONDS_BETWEEN_DRAWS)):
+            return
+        self._last_shown = time.monotonic()
+        best = "" if self._best is None else f"best so far {self._best:.3f}"
+        tokens = f"{self._tokens:,} tokens" if self._tokens else ""
+        status = ", ".join(filter(None, [tokens, best, self._wait]))
         if self._bar is None:
             self._console.say(f"  {self._title}: {self._done}/{self._total}  {status}".rstrip())
         else:

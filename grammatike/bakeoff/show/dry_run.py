@@ -7,7 +7,7 @@ from grammatike import InputError
 
 from ..models import Client, HostedRoute, connect_candidate, connect_teacher
 from ..plan import Plan
-from ..results import Cost, Store, sentence_cost
+from ..results import Cost, RunRecord, Store, sentence_cost
 from ..running import RecordedRow, StageEstimate, candidate_cost, estimate_stage, lessons_cost, teacher_cost
 from ..split import Split
 
@@ -57,11 +57,11 @@ def describe_rows(rows: list[RecordedRow], count: int, words: float) -> Iterator
         yield f"{record.key}: at most {count} requests{cost}"
 
 
-def describe_teacher(plan: Plan, store: Store, count: int, words: float) -> Iterator[str]:
+def describe_teacher(plan: Plan, store: Store, records: list[RunRecord], count: int, words: float) -> Iterator[str]:
     teacher, line = teacher_or_missing(plan, store)
     yield line
     if teacher:
-        cost = cost_words(teacher_cost(teacher, store.read_only_records(), words).times(count), teacher.concurrency)
+        cost = cost_words(teacher_cost(teacher, records, words).times(count), teacher.concurrency)
         yield f"  at most {count} requests in all{cost}"
 
 

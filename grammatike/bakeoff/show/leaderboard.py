@@ -1,11 +1,11 @@
 """How every run ends: the leaderboard on the console, and the report beside the results file."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from grammatike import InputError
 
-from ..results import Leaderboard, Store, build_leaderboard
+from ..results import Board, Leaderboard, Store, build_leaderboard
 from ..split import Source
 from .console import Console
 from .headline import COMMAND, headline
@@ -43,12 +43,10 @@ def _lines(leaderboard: Leaderboard, store: Store) -> Iterator[str]:
         yield "  These verdicts overrule those in the leaderboard below."
     for board in leaderboard.boards:
         if board is leaderboard.boards[0]:
-            yield from ["", _wrapped(f"Leaderboard, on {board.standings[0].record.held_out_name}")]
+            yield from ["", _wrapped(f"Leaderboard, on {board.held_out_name}")]
         else:
             yield "\nNot comparable with the rows above: these answered other sentences"
-        names, used = [standing.name for standing in board.standings], columns(board)
-        yield from _tables([["row", *used], *zip(names, *used.values(), strict=True)])
-        yield from (_wrapped(f"  {note}") for note in footnotes(board))
+        yield from _board_lines(board)
     for title, listed, column in (
         ("Rows with no run record, so with no interval and no comparison", leaderboard.unrecorded, "mean"),
         ("Rows with no scores", leaderboard.unscored, "error"),
@@ -62,11 +60,18 @@ def _lines(leaderboard: Leaderboard, store: Store) -> Iterator[str]:
         yield from (f"  {line}" if line.startswith(COMMAND) else _wrapped(line) for line in paragraph)
 
 
+def _board_lines(board: Board) -> Iterator[str]:
+    used = columns(board)
+    rows = [[standing.name, *(column.cell(standing) for column in used)] for standing in board.standings]
+    yield from _tables([["row", *(column.title for column in used)], *rows])
+    yield from (_wrapped(f"  {note}") for note in footnotes(board))
+
+
 def _wrapped(text: str) -> str:
     return textwrap.fill(text, WIDTH, subsequent_indent=" " * 6, break_on_hyphens=False)
 
 
-def _tables(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+def _tables(rows: list[list[str]]) -> Iterator[str]:
     """As many tables as it takes to fit the width, each beginning with the first column."""
     names, *others = ([" ".join(cell.split()) for cell in column] for column in zip(*rows, strict=True))
     names = _padded([name if len(name) <= _WIDEST_NAME else f"{name[: _WIDEST_NAME - 3]}..." for name in names])

@@ -28,7 +28,8 @@ TEXT_LIMIT_MB = 5
 
 def confirm_rows(path: Path | None, limit: int, plan: Plan, store: Store, metric: Metric, console: Console) -> bool:
     """On the user's own sentences, or else Gorman's. True if every row has a verdict, or an interval."""
-    rows, client = recorded_rows(plan, store), connect_teacher(plan.requests, store.pins)  # checked before a download
+    rows = recorded_rows(plan, store, store.read_only_records())
+    client = connect_teacher(plan.requests, store.pins)  # checked before a download
     require_writable(store.confirmed.csv_path)
     store.confirmed.results()
     if path is None:
@@ -58,24 +59,26 @@ def _confirm_row(confirmer: Confirmer, row: RecordedRow, console: Console) -> bo
 
 
 def describe_confirming(path: Path | None, limit: int, plan: Plan, store: Store) -> Iterator[str]:
-    rows, count, words = recorded_rows(plan, store), limit, float(REAL_SENTENCE_WORDS)
+    records, count, words = store.read_only_records(), limit, float(REAL_SENTENCE_WORDS)
+    rows = recorded_rows(plan, store, records)
     if path:
         examples = read_source(path).examples
         count, words = min(count, len(examples)), fmean([settled_words(it)[1] for it in examples] or [words])
     elif not gorman.is_fetched():
         yield f"It would first fetch Gorman's {len(gorman.SHA256)} files, 11 MB, into {gorman.cache_folder()}."
-    yield from [*describe_rows(rows, count, words), *describe_teacher(plan, store, count, words)]
+    yield from [*describe_rows(rows, count, words), *describe_teacher(plan, store, records, count, words)]
     yield f"Most rows are settled far sooner. {NOTHING_DONE}"
 
 
 def analyse_file(path: Path, plan: Plan, store: Store, dry_run: bool, console: Console) -> bool:
     """With the best of the rows that the plan selects, or with the teacher if it has none. True if nothing failed."""
     sentences = split_sentences(read_text(path, TEXT_LIMIT_MB), str(path))
-    row = best_row(recorded_rows(plan, store)) if plan.candidates else None
+    row = best_row(recorded_rows(plan, store, store.read_only_records())) if plan.candidates else None
     console.say(f"Analysing {len(sentences)} sentences of {path} with {row.record.key if row else 'the teacher'}.")
     if dry_run:
         size = len(sentences), fmean(len(sentence.passage.split()) for sentence in sentences)
-        console.say(*(describe_rows([row], *size) if row else describe_teacher(plan, store, *size)), NOTHING_DONE)
+        most = describe_rows([row], *size) if row else describe_teacher(plan, store, store.read_only_records(), *size)
+        console.say(*most, NOTHING_DONE)
         return True
     with store.locked():  # which shows, before any request, that the folder can be written
         engine = engine_for(row, plan.requests, store, sentences)

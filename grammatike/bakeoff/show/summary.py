@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from statistics import fmean
 
 from ..models import Usage
 from ..results import DemoSummary, GepaSummary, Replaced, RunRecord, Store
@@ -70,9 +69,10 @@ def _scores(record: RunRecord) -> Iterator[str]:
     yield "  ".join(f"{name} {cell}" for name, cell in record.row().items() if name.endswith("mean"))
     if record.share_scored < 1:
         yield f"{record.share_scored:.0%} of the words' relations are scored; the gold leaves the rest open."
-    for name, (scores, failures) in record.by_construction().items():
-        counts = [f"{len(scores)} sentences"] * (len(scores) > 1) + [f"{len(failures)} failed"] * bool(failures)
-        mean = f"{fmean(scores):.3f}" if scores else "-"
+    for name, construction in record.by_construction().items():
+        read, failed = len(construction.scores), len(construction.failures)
+        counts = [f"{read} sentences"] * (read > 1) + [f"{failed} failed"] * bool(failed)
+        mean = f"{construction.mean:.3f}" if read else "-"
         yield f"  {name:<28}{mean:<5}" + f"  ({', '.join(counts)})" * bool(counts)
 
 

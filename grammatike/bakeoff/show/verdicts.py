@@ -1,6 +1,7 @@
 """The standings in words, for both the console and the report."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from ..plan import Instructions
 from ..results import Board, Leaderboard, RunRecord, Standing
@@ -8,48 +9,58 @@ from ..roster import TEACHER
 from ..stats import MOST_SENTENCES, Verdict
 
 
-def columns(board: Board) -> dict[str, list[str]]:
-    """By title, those that some row has a value for."""
-    rows = list(map(_cells, board.standings))
-    return {title: cells for title in rows[0] if any(cells := [row[title] for row in rows])}
+@dataclass(frozen=True)
+class Column:
+    title: str
+    cell: Callable[[Standing], str]
+    is_number: bool = True
 
 
-def _cells(standing: Standing) -> dict[str, str]:
-    record, trouble, instructions = standing.record, standing.record.trouble(), standing.record.fingerprint.instructions
-    is_stock = instructions == Instructions().digest
-    return {
-        "mean": f"{standing.mean:.3f}",
-        "95% interval": "{:.2f} to {:.2f}".format(*standing.interval) if standing.interval else "",
-        "against the teacher": _teacher_words(it, standing.margin) if (it := standing.against_teacher) else "",
-        "wholly right": f"{standing.wholly_right} of {len(standing.scores)}",
-        "to correct": "" if standing.words_to_correct is None else f"{standing.words_to_correct:.0f}",
-        "dollars": figure(standing.dollars),
-        "hours": figure(standing.hours),
-        "failed": str(standing.failed or ""),
-        "ill-formed": f"{max(0.01, trouble.ill_formed_rows / trouble.rows):.0%}" if trouble.ill_formed_rows else "",
-        "gain": _difference(standing.gain),
-        "gap closed": "" if standing.gap_closed is None else f"{standing.gap_closed:.0%}",
-        "against stock": _difference(standing.against_stock),
-        "instructions": "" if is_stock else f"{record.instructions_file or 'earlier'} ({instructions[:4]})",
-        "served by": record.serving.provider or "",
-        "against the next candidate": f"{_ranking(it)} {standing.next_name}" if (it := standing.against_next) else "",
-    }
+def _needed(verdict: Verdict) -> str:
+    return f"needs about {verdict.sentences_needed:,}" if verdict.sentences_needed else f"needs over {MOST_SENTENCES:,}"
 
 
 def _difference(verdict: Verdict | None) -> str:
     return f"{verdict.difference:+.3f}" + ("?" if verdict.kind == "undecided" else "") if verdict else ""
 
 
-def _teacher_words(verdict: Verdict, margin: float) -> str:
+def _ill_formed(standing: Standing) -> str:
+    trouble = standing.record.trouble()
+    return f"{max(0.01, trouble.ill_formed_rows / trouble.rows):.0%}" if trouble.ill_formed_rows else ""
+
+
+def _instructions(standing: Standing) -> str:
+    record = standing.record
+    is_stock = record.fingerprint.instructions == Instructions().digest
+    return "" if is_stock else f"{record.instructions_file or 'earlier'} ({record.fingerprint.instructions[:4]})"
+
+
+def _teacher_words(standing: Standing) -> str:
+    verdict = standing.against_teacher
+    if verdict is None:
+        return ""
+    if verdict.kind == "ahead":
+        return f"ahead by {verdict.difference:.3f}"
+    if verdict.kind == "undecided" and verdict.is_tied:
+        return f"tied ({_needed(verdict)} to be sure)"
     if verdict.kind == "undecided":
-        needed = f"about {verdict.sentences_needed:,}" if verdict.sentences_needed else f"over {MOST_SENTENCES:,}"
-        return f"tied (needs {needed} to be sure)" if verdict.is_tied else f"too few to tell (needs {needed})"
-    by_how_much = f"{verdict.kind} by {abs(verdict.difference):.3f}"
-    return f"as good, within {margin:g}" if verdict.kind == "as good" else by_how_much
+        return f"too few to tell ({_needed(verdict)})"
+    if verdict.kind == "as good":
+        return f"as good, within {standing.margin:g}"
+    return f"behind by {-verdict.difference:.3f}"
 
 
-def _ranking(verdict: Verdict) -> str:
-    return "tied with" if verdict.is_tied else "too close to call with" if verdict.kind == "undecided" else "ahead of"
+def _ranking_words(standing: Standing) -> str:
+    verdict = standing.against_next
+    if verdict is None:
+        return ""
+    if verdict.is_tied:
+        return f"tied with {standing.next_name}"
+    return (
+        f"too close to call with {standing.next_name}"
+        if verdict.kind == "undecided"
+        else f"ahead of {standing.next_name}"
+    )
 
 
 def figure(value: float | None) -> str:
@@ -57,6 +68,34 @@ def figure(value: float | None) -> str:
     if not value:
         return "" if value is None else "0"
     return f"{value:,.0f}" if value >= 10 else f"{value:.2f}" if value >= 0.01 else "<0.01"
+
+
+def _to_correct(standing: Standing) -> str:
+    return "" if (words := standing.words_to_correct) is None else f"{words:.0f}"
+
+
+_COLUMNS = (
+    Column("mean", lambda standing: f"{standing.mean:.3f}"),
+    Column("95% interval", lambda standing: "{:.2f} to {:.2f}".format(*standing.interval) if standing.interval else ""),
+    Column("against the teacher", _teacher_words, is_number=False),
+    Column("wholly right", lambda standing: f"{standing.wholly_right} of {len(standing.scores)}"),
+    Column("to correct", _to_correct),
+    Column("dollars", lambda standing: figure(standing.dollars)),
+    Column("hours", lambda standing: figure(standing.hours)),
+    Column("failed", lambda standing: str(standing.failed or "")),
+    Column("ill-formed", _ill_formed),
+    Column("gain", lambda standing: _difference(standing.gain)),
+    Column("gap closed", lambda standing: "" if standing.gap_closed is None else f"{standing.gap_closed:.0%}"),
+    Column("against stock", lambda standing: _difference(standing.against_stock)),
+    Column("instructions", _instructions, is_number=False),
+    Column("served by", lambda standing: standing.record.serving.provider or "", is_number=False),
+    Column("against the next candidate", _ranking_words, is_number=False),
+)
+
+
+def columns(board: Board) -> list[Column]:
+    """Those that some row has a value for."""
+    return [column for column in _COLUMNS if any(map(column.cell, board.standings))]
 
 
 def footnotes(board: Board) -> Iterator[str]:
@@ -67,7 +106,7 @@ def footnotes(board: Board) -> Iterator[str]:
         yield f"{share:.0%} of the words' relations are scored. The gold leaves the rest, the harder ones, open."
     if any("?" in _difference(it.gain) + _difference(it.against_stock) for it in board.standings):
         yield "A difference marked ? could be chance."
-    if any(standing.record.trouble().ill_formed_rows for standing in board.standings):
+    if any(map(_ill_formed, board.standings)):
         yield "Ill-formed: rows that are lost or shifted, or have an unknown label or a link to nowhere."
     for standing in board.standings:
         if standing.no_gain_because:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import AliasPath, BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field
 
 from grammatike.bakeoff.roster import TEACHER, Candidate
 
@@ -16,7 +16,7 @@ from ..failures import Hiccup, ModelFault, Overflow, Refusal
 from ..route import Price, Question, Reply, Route, RouteOptions, Settings
 from ..transcript import Transcript
 from .limits import Body, Limits, was_cut_off
-from .model_names import is_nameless, is_same_model, sizes_in
+from .model_names import is_nameless, is_same_model, states_a_size
 from .router import Offer, Pin, live_offers
 from .transport import Server, quoted
 
@@ -25,24 +25,30 @@ _POLICIES = ("fastest", "cheapest", "preferred")  # suffixes that leave the choi
 _MOST_LETTERS_IN_A_TOKEN = 6  # averaged over a prompt; ours have under four
 
 
+class _Part(BaseModel):
+    text: str = ""
+
+
 class _Message(BaseModel):
-    content: str | list[dict[str, Any]] | None = None
+    content: str | list[_Part] | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
     reasoning_text: str | None = None
 
-    def texts(self) -> tuple[str, str | None]:
-        parts = self.content if isinstance(self.content, list) else [{"text": self.content}]
-        text = "".join(str(part.get("text") or "") for part in parts)
-        return text, self.reasoning_content or self.reasoning or self.reasoning_text
+
+class _Choice(BaseModel):
+    message: _Message | None = Field(None, validation_alias=AliasChoices("message", "delta"))
+    finish_reason: str | None = None
+
+
+class _Cached(BaseModel):
+    cached_tokens: int | None = None
 
 
 class _Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
-    cached_tokens: int | None = Field(
-        default=None, validation_alias=AliasPath("prompt_tokens_details", "cached_tokens")
-    )
+    prompt_tokens_details: _Cached | None = None
     cost: Any = None  # no standard says what these hold
     estimated_cost: Any = None
 
@@ -50,10 +56,7 @@ class _Usage(BaseModel):
 class _Chunk(BaseModel):
     """A piece of a stream, or a whole reply."""
 
-    choices: list[dict[str, Any]] | None = None  # or a piece of another shape would pass for an empty one
-    message: _Message | None = Field(None, validation_alias=AliasPath("choices", 0, "message"))
-    delta: _Message | None = Field(None, validation_alias=AliasPath("choices", 0, "delta"))
-    finish_reason: str | None = Field(None, validation_alias=AliasPath("choices", 0, "finish_reason"))
+    choices: list[_Choice] | None = None
     usage: _Usage | None = None
     model: str | None = None
     provider: str | None = None  # OpenRouter's
@@ -91,13 +94,14 @@ class HostedRoute(Route):
         return self._settings
 
     def _heed_the_listing(self) -> None:
-        self._limits.listed_context = self._offer_of(None).context_length
+        offer = self._offer_of(None)
+        self._limits.listed_context = offer.context_length if offer else None
         self.context = self._limits.listed_context if self.provider else None
 
-    def _offer_of(self, provider: str | None) -> Offer:
+    def _offer_of(self, provider: str | None) -> Offer | None:
         """Before a provider is known, that of the one that the router would choose."""
         offers = self.offers or {}
-        return offers.get(provider or self.provider or next(iter(offers), ""), Offer(provider=""))
+        return offers.get(provider or self.provider or next(iter(offers), ""))
 
     def ways_out(self) -> str:
         """What to do if the router will not serve this model as it was asked."""
@@ -114,8 +118,8 @@ class HostedRoute(Route):
         return " ".join(ways)
 
     def price(self, provider: str | None) -> Price | None:
-        pricing = self._offer_of(provider).pricing
-        return pricing and pricing.model_copy(update={"source": "the router's listing"})
+        offer = self._offer_of(provider)
+        return offer.price if offer else None
 
     def still_serves(self, reply: Reply) -> bool:
         return self._pin.provider is None or reply.served_by == self._pin.provider
@@ -141,13 +145,16 @@ class HostedRoute(Route):
                     self._require_the_model(chunk.model, bool(routed_to))
                     name = quoted(chunk.model).removesuffix(f":{reply.served_by}")
                     reply = replace(reply, served_as=name, served_by=reply.served_by or chunk.provider)
-                usage, finish_reason = chunk.usage or usage, chunk.finish_reason or finish_reason
-                try:
-                    transcript.add(*(chunk.message or chunk.delta or _Message()).texts())
-                except ModelFault as fault:
-                    return replace(reply, fault=fault.kind)
+                usage = chunk.usage or usage
+                for choice in (chunk.choices or ())[:1]:
+                    finish_reason = choice.finish_reason or finish_reason
+                    try:
+                        transcript.add(*_texts(choice.message or _Message()))
+                    except ModelFault as fault:
+                        return replace(reply, fault=fault.kind)
         read, written = usage.prompt_tokens, usage.completion_tokens
-        _require_whole_prompt(question, max(read or 0, usage.cached_tokens or 0))  # some count cached ones apart
+        cached = usage.prompt_tokens_details and usage.prompt_tokens_details.cached_tokens  # some count these apart
+        _require_whole_prompt(question, max(read or 0, cached or 0))
         cost = _dollars(usage.cost or usage.estimated_cost or headers.get("x-litellm-response-cost"))
         cut_off = was_cut_off(finish_reason, written, limit)
         return replace(reply, cut_off=cut_off, prompt_tokens=read, output_tokens=written, cost=cost)
@@ -157,7 +164,7 @@ class HostedRoute(Route):
         candidate = self._candidate
         if candidate.provider == TEACHER or any(is_same_model(it, served) for it in (self._repo, self._settings.model)):
             return
-        if (was_routed and not sizes_in(served)) or (is_nameless(served) and not candidate.shares_its_server):
+        if (was_routed and not states_a_size(served)) or (is_nameless(served) and not candidate.shares_its_server):
             return
         address, name = self._settings.endpoint, quoted(served)
         if is_nameless(served):
@@ -165,6 +172,12 @@ class HostedRoute(Route):
             raise Refusal(f"{address} calls its model {name}, whichever is asked for. {remedy}")
         remedy = f"Load that model, or score this one with --model {name} and a --label."
         raise Refusal(f"another model answered: {address} serves {name}, not {self._repo}. {remedy}")
+
+
+def _texts(message: _Message) -> tuple[str | None, str | None]:
+    content = message.content
+    text = "".join(part.text for part in content) if isinstance(content, list) else content
+    return text, message.reasoning_content or message.reasoning or message.reasoning_text
 
 
 def _require_whole_prompt(question: Question, tokens_read: int) -> None:

@@ -23,12 +23,24 @@ def _none_if_invalid(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
         return validate(value)
 
 
+_IF_VALID = WrapValidator(_none_if_invalid)
+
+
+class _Pricing(BaseModel):
+    input: float
+    output: float
+
+
 class Offer(BaseModel):
     provider: str
     status: str = ""
-    context_length: Annotated[int | None, WrapValidator(_none_if_invalid)] = None
-    pricing: Annotated[Price | None, WrapValidator(_none_if_invalid)] = None
-    throughput: Annotated[float | None, WrapValidator(_none_if_invalid)] = None
+    context_length: Annotated[int | None, _IF_VALID] = None
+    pricing: Annotated[_Pricing | None, _IF_VALID] = None
+    throughput: Annotated[float | None, _IF_VALID] = None
+
+    @property
+    def price(self) -> Price | None:
+        return Price(**dict(self.pricing), source="the router's listing") if self.pricing else None
 
 
 class _Entry(BaseModel):

@@ -188,6 +188,9 @@ def quoted(words: str) -> str:
 def _retry_after(headers: httpx.Headers) -> float | None:
     """The header gives seconds or a date."""
     header = headers.get("retry-after", "")
-    with suppress(ValueError):
+    if re.fullmatch(r"\d+(\.\d+)?", header):
+        return float(header)
+    try:
         return parsedate_to_datetime(header).timestamp() - time()
-    return float(header) if re.fullmatch(r"\d+(\.\d+)?", header) else None
+    except ValueError:
+        return None

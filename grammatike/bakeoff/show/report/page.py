@@ -47,7 +47,7 @@ def write_report(store: Store, leaderboard: Leaderboard) -> None:
         today=datetime.now().strftime("%d %B %Y").lstrip("0"),
         headline=[(line, line.startswith(COMMAND)) for line in headline(leaderboard, store)],
         leaderboard=leaderboard,
-        sections=[(board, _by_model(board), Sentences(board, per_row)) for board in leaderboard.boards],
+        sections=[(it, _by_model(it), _verdict_first(it), Sentences(it, per_row)) for it in leaderboard.boards],
         store=store,
         costs=table.groupby(_ROW)[_COSTS].mean().astype("Float64").to_dict("index"),
         per_row=per_row,
@@ -90,6 +90,10 @@ class CostAxis:
     def place(self, cost: float) -> float:
         """From 0 to 1."""
         return cost and self._start + (1 - self._start) * (math.log10(cost) - self._low) / (self._high - self._low)
+
+
+def _verdict_first(board: Board) -> list[verdicts.Column]:
+    return sorted(verdicts.columns(board), key=lambda column: column.title != "against the teacher")
 
 
 def _by_model(board: Board) -> list[list[Standing]]:
