@@ -44,6 +44,7 @@ from grammatike.bakeoff.show import (
     describe_confirming,
     describe_plan,
     harmless,
+    interruptible,
     publish,
     stage_summary,
     stages_left,
@@ -348,15 +349,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         load_environment(script_folder=Path(__file__).parent)
         with user_console(args.verbose) as console:
-            return 0 if run_command(args, console) else 1
+            return 0 if interruptible(partial(run_command, args, console)) else 1
     except InputError as error:
         parser.error(harmless(str(error)))
     except OSError as error:
         print(f"Stopped: {error}. Finished stages are kept; fix that and run the command again.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("\nInterrupted. Finished stages are saved, and the same command resumes the rest.", file=sys.stderr)
-        sys.stderr.flush()
+        Console(sys.stderr).say("\nInterrupted. Finished stages are saved, and the same command resumes the rest.")
         os._exit(130)  # a normal exit would wait for every reply that is still on its way
 
 

@@ -19,6 +19,7 @@ HF_KEY, TEACHER_KEY = "hf_candidate_secret", "sk-teacher-secret"
 ONE = "--candidates llama-3.1-8b"
 BASELINE = f"{ONE} --stages baseline"
 OLLAMA = f"--provider ollama {BASELINE}"
+PATIENCE = 300  # seconds, after which a run is taken to hang
 _INHERITED = (
     "PATH",
     "HOME",
@@ -35,7 +36,7 @@ _INHERITED = (
 
 class Bakeoff:
     def __init__(self, folder, candidate_url, teacher_url):
-        self.folder = folder
+        self.folder, self.patience = folder, PATIENCE
         self.script = PROJECT / "model_bakeoff.py"
         self.csv = folder / "model_bakeoff_results.csv"
         self.records = folder / "model_bakeoff_results_records"
@@ -61,7 +62,7 @@ class Bakeoff:
 
     def run(self, flags, status=0, **settings):
         """The output of a run, which must end with this status, and show no traceback and no key."""
-        return finish(self.start(flags, **settings), status)
+        return finish(self.start(flags, **settings), status, self.patience)
 
     def rows(self, path=None):
         with (path or self.csv).open(encoding="utf-8-sig", newline="") as file:
@@ -94,9 +95,9 @@ class Bakeoff:
         self.env["PYTHONPATH"] = str(PROJECT)
 
 
-def finish(process, status=0):
+def finish(process, status=0, timeout=PATIENCE):
     try:
-        output = process.communicate(timeout=1500)[0]
+        output = process.communicate(timeout=timeout)[0]
     finally:
         process.kill()
     assert process.returncode == status, output

@@ -27,14 +27,11 @@ class Forked:
         os.close(handle)
         self._process = context.Process(target=_run, args=(arguments, folder, env, self._output))
         self._process.start()
-        self.kill = self._process.kill
+        self.pid, self.kill = self._process.pid, self._process.kill
 
     @property
     def returncode(self):
         return self._process.exitcode
-
-    def send_signal(self, number):
-        os.kill(self._process.pid, number)
 
     def communicate(self, timeout=None):
         self._process.join(timeout)

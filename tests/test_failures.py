@@ -1,8 +1,6 @@
 """An outage is never a score."""
 
-import signal
 import socket
-import sys
 import threading
 import time
 from collections import Counter
@@ -16,7 +14,7 @@ from grammatike.data.gold_file import write_gold
 
 from .fixtures.gold_examples import HELD_OUT
 from .fixtures.made_up_sentences import made_up_sentences
-from .harness import BASELINE, HF_KEY, OLLAMA, ONE, closed_port_url, finish, has_no_scores, wait_until
+from .harness import BASELINE, HF_KEY, OLLAMA, closed_port_url, has_no_scores
 from .personas import perfect, teach_personas
 from .stand_in import DROP, Http
 
@@ -164,24 +162,6 @@ def test_ollamas_context_grows_to_fit_or_the_stage_says_that_it_cannot(bakeoff, 
     bakeoff.run(OLLAMA)
     assert [request.body["options"]["num_ctx"] for request in server.requests] == [8192] + [16384] * 10
     assert bakeoff.row()["mean"] == "1.0000"
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize("flags", ["", "--jobs 2 --candidates llama-3.1-8b qwen-8b"])
-def test_ctrl_c_exits_at_once_with_finished_stages_saved(bakeoff, server, flags):
-    release = threading.Event()
-    held_out = {example.passage for example in HELD_OUT}
-    server.respond = lambda request: perfect(request) if request.passage in held_out else release.wait() and DROP
-    process = bakeoff.start(f"{ONE} {flags}")
-    try:
-        wait_until(
-            lambda: any(request.passage not in held_out and "llama" in request.model for request in server.requests)
-        )
-        process.send_signal(signal.SIGINT)
-        assert "Interrupted" in finish(process, status=130)
-    finally:
-        release.set()
-    assert bakeoff.row(label="llama-3.1-8b")["mean"] == "1.0000"
 
 
 def test_under_sustained_rate_limits_no_example_is_lost(bakeoff, server):

@@ -18,6 +18,11 @@ needs_llama_cpp = pytest.mark.skipif(not LLAMA_CPP_URL, reason="TEST_LLAMA_CPP_U
 needs_weights = pytest.mark.skipif(not WEIGHTS, reason="TEST_WEIGHTS names no model folder")
 
 
+@pytest.fixture(autouse=True)
+def patience(bakeoff):
+    bakeoff.patience = 1500  # a slow CPU takes minutes to read one prompt
+
+
 def assert_really_answered(record):
     assert [example["reply"]["prompt_tokens"] > 1500 for example in record["examples"]] == [True, True]
     assert all(0 < example["reply"]["output_tokens"] <= 16 for example in record["examples"])

@@ -1,6 +1,6 @@
 """What people read: the console, verdicts in words, and the HTML report."""
 
-from .console import Console, harmless, user_console
+from .console import Console, harmless, interruptible, user_console
 from .dry_run import describe_plan
 from .leaderboard import publish
 from .row_commands import analyse_file, confirm_rows, describe_confirming

@@ -1,4 +1,4 @@
-"""The terminal: safe text, one progress bar, and the libraries' chatter kept out of the way."""
+"""The terminal: safe text, one progress bar, Ctrl-C, and the libraries' chatter kept out of the way."""
 
 import io
 import os
@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from functools import partial
 from typing import Any, TextIO, TypeVar
@@ -21,11 +21,20 @@ R = TypeVar("R")
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_DRAWS = 5, 0.1
+_SECONDS_TO_NOTICE_CTRL_C = 0.1
 
 
 def harmless(text: str) -> str:
     """Text from a model or a server must not steer the terminal."""
     return _CONTROL.sub(" ", text)
+
+
+def interruptible(work: Callable[[], R]) -> R:
+    """Only the main thread raises KeyboardInterrupt, and a signal need not wake it from a wait. So it just watches."""
+    outcome = ThreadPoolExecutor(1).submit(work)
+    while not outcome.done():
+        wait([outcome], timeout=_SECONDS_TO_NOTICE_CTRL_C)
+    return outcome.result()
 
 
 class Console:
@@ -64,9 +73,8 @@ class Console:
         pool = ThreadPoolExecutor(jobs)
         try:
             return [job.result() for job in as_completed([pool.submit(work_quietly, it) for it in candidates])]
-        except OSError:  # not a `with` block, which would make Ctrl-C wait for replies too
-            pool.shutdown(cancel_futures=True)
-            raise
+        finally:
+            pool.shutdown(cancel_futures=True)  # after an error, no other candidate is begun
 
 
 class Progress(Watcher):
