@@ -13,7 +13,7 @@ from grammatike.bakeoff.models.endpoints import ollama_endpoint
 
 from . import personas
 from .fixtures.gold_examples import HELD_OUT
-from .harness import BASELINE, OLLAMA, ONE, has_no_scores
+from .harness import BASELINE, OLLAMA, ONE, TEACHER_KEY, has_no_scores
 from .personas import perfect
 from .stand_in import CutOff, Http, Stream, delta
 
@@ -50,6 +50,12 @@ def test_thinking_is_kept_apart_under_any_name(bakeoff, server, field):
     server.respond = lambda request: Stream([delta(**{field: "Hm."}), delta(perfect(request), "eos")])
     bakeoff.run(BASELINE)
     assert (bakeoff.row()["mean"], bakeoff.record()["examples"][0]["reply"]["thinking"]) == ("1.0000", "Hm.")
+
+
+def test_a_reply_may_come_as_parts_of_text(bakeoff, server):
+    server.respond = lambda request: Stream([delta([{"text": it} for it in perfect(request).partition("|")], "stop")])
+    bakeoff.run(BASELINE)
+    assert bakeoff.row()["mean"] == "1.0000"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -129,6 +135,13 @@ def test_a_field_that_the_server_refuses_is_put_right(bakeoff, server, field, wo
     bakeoff.run(f"{BASELINE} --concurrency 1")
     assert (bakeoff.row()["mean"], len(server.requests)) == ("1.0000", 11)
     assert server.requests[-1].limit == server.requests[0].limit
+
+
+def test_a_teacher_whose_fields_dspy_names_is_not_asked_again(bakeoff, teacher):
+    teacher.respond = lambda request: Http(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+    groq = {"MODEL": "groq/native", "GROQ_API_BASE": f"{teacher.url}/v1", "GROQ_API_KEY": TEACHER_KEY}
+    output = bakeoff.run(f"{ONE} --stages gepa", status=1, API_BASE=None, API_KEY=None, **groq)
+    assert "'max_tokens' is not supported" in output and len(teacher.requests) == 1
 
 
 def test_a_cap_too_low_for_a_long_sentence_is_not_the_models_failure(bakeoff, server):
@@ -228,8 +241,19 @@ HALF = "<verbalunits>t1|independent|intransitive</verbalunits>"
         (BASELINE, Stream([delta(HALF), {"error": {"message": "upstream died"}}])),
         (BASELINE, Stream([delta(None, "stop"), {"usage": {"prompt_tokens": 0, "completion_tokens": 0}}])),
         (BASELINE, Stream([delta(HALF, "stop"), {"usage": {"prompt_tokens": 256, "completion_tokens": 20}}])),
+        (BASELINE, Stream([delta([{"text": {"value": HALF}}], "stop")])),
     ],
-    ids=["dead", "dying", "unloaded", "unknown ending", "no ending", "late error", "nothing used", "prompt cut"],
+    ids=[
+        "dead",
+        "dying",
+        "unloaded",
+        "unknown ending",
+        "no ending",
+        "late error",
+        "nothing used",
+        "prompt cut",
+        "no text",
+    ],
 )
 def test_the_servers_failure_is_no_score(bakeoff, server, flags, reply):
     server.respond = for_the_first_sentence(lambda request: reply)
@@ -328,6 +352,8 @@ def test_prices_go_to_the_record_and_only_reported_costs_to_the_row(bakeoff, ser
         usage = record["usage"]
         dollars = (usage["prompt_tokens"] * read + usage["output_tokens"] * written) / 1e6
         assert usage["estimated_cost"] == pytest.approx(dollars)
+    sources = [record["serving"]["price"]["source"] for record in records]
+    assert sources == ["the router's listing", "the roster", "LiteLLM's table"]
     teacher.headers = lambda request: {"x-litellm-response-cost": "1.5e-2"}
     bakeoff.run("--only-teacher --provider ollama", **owners_form)
     assert bakeoff.row(label="Claude Opus 5")["total_cost"] == "0.15"

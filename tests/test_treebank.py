@@ -516,6 +516,7 @@ REFUSALS = {
     "Save it as UTF-8": '<?xml version="1.0" encoding="no-such"?><treebank/>',
     "is not a treebank": "<TEI><p>ὕει</p></TEI>",
     "Latin treebank": xml("figulus figulus n-s---mn- SBJ 3 | ollas olla n-p---fa- OBJ 3 | vendit vendo v PRED 0"),
+    "not in Greek letters": xml("ϣⲏⲣⲉ ϣⲏⲣⲉ n-s---mn- SBJ 2 | ϣⲁϫⲉ ϣⲁϫⲉ v PRED 0"),  # Coptic, partly in the Greek block
 }
 
 
