@@ -2,7 +2,7 @@
 
 import os
 
-import httpx
+import httpx2
 import pytest
 
 from .harness import OLLAMA
@@ -34,7 +34,7 @@ def test_ollama_scores_a_real_model(bakeoff):
     assert (bakeoff.row()["n_calls"], bakeoff.row()["total_cost"]) == ("2", "")
     record = bakeoff.record(provider="ollama", label="tiny")
     assert_really_answered(record)
-    assert record["settings"]["digest"] in httpx.get(f"{OLLAMA_URL}/api/tags").text
+    assert record["settings"]["digest"] in httpx2.get(f"{OLLAMA_URL}/api/tags").text
 
 
 @needs_ollama

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-import httpx
+import httpx2
 
 from grammatike import GOLD_EXAMPLES
 from grammatike.bakeoff.plan import HOSTED_CONCURRENCY
@@ -179,7 +179,7 @@ def ollama():
         return
 
     def relay(request):
-        response = httpx.request(
+        response = httpx2.request(
             "POST" if request.body else "GET", url + request.path, json=request.body | {"stream": False}, timeout=3600
         )
         replies.extend([response.json()] if request.path == "/api/chat" else [])
@@ -188,7 +188,7 @@ def ollama():
     server = StandIn(None)
     server.route = relay
     model = os.environ.get("TEST_OLLAMA_MODEL", "smollm2-test")
-    httpx.post(f"{url}/api/chat", json={"model": model, "keep_alive": 0})
+    httpx2.post(f"{url}/api/chat", json={"model": model, "keep_alive": 0})
     with workplace(server) as bakeoff:
         result = ours(bakeoff, f"--provider ollama --model {model} --label real --stages baseline --max-tokens 200")
     for part in "load", "prompt_eval":

@@ -51,7 +51,7 @@ def load_environment(script_folder: Path) -> None:
                 raise InputError(f"{path} is not plain text. Save it again as UTF-8.")
             load_dotenv(stream=io.StringIO(text))
             break
-    for name, value in os.environ.items():  # DSPy, LiteLLM and httpx take keys and proxies from there by themselves
+    for name, value in os.environ.items():  # DSPy, LiteLLM and httpx2 take keys and proxies from there by themselves
         remember_secret(value.strip() if _NAMES_A_SECRET.search(name.upper()) else None, value)
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or DSPy and LiteLLM fetch a price list
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # or LiteLLM loads a .env of its own choosing

@@ -13,8 +13,7 @@ from time import monotonic, time
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-import httpx
-from httpx_sse import EventSource
+import httpx2
 from pydantic import ValidationError
 
 from grammatike import InputError
@@ -42,10 +41,10 @@ _BUILDING = threading.Lock()  # or jobs that start together would each build a c
 
 
 @cache
-def http_client(is_local: bool) -> httpx.Client:
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=64)
+def http_client(is_local: bool) -> httpx2.Client:
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=64)
     try:
-        return httpx.Client(limits=limits, trust_env=not is_local)  # a proxy cannot reach this machine's servers
+        return httpx2.Client(limits=limits, trust_env=not is_local)  # a proxy cannot reach this machine's servers
     except (ImportError, ValueError, OSError) as error:
         remedy = "Check ALL_PROXY, HTTPS_PROXY and SSL_CERT_FILE; a SOCKS proxy needs: pip install socksio"
         raise InputError(f"The network settings cannot be used ({type(error).__name__}). {remedy}") from error
@@ -105,28 +104,28 @@ class Server(Complaints):
             return next(objects, {})
 
     @contextmanager
-    def stream(self, path: str, body: Any, read: Callable[[Any], T]) -> Iterator[tuple[httpx.Headers, Iterator[T]]]:
+    def stream(self, path: str, body: Any, read: Callable[[Any], T]) -> Iterator[tuple[httpx2.Headers, Iterator[T]]]:
         """The headers, and each JSON object as it arrives. Leaving early hangs up, which stops the model."""
         method, url = "GET" if body is None else "POST", f"{self.endpoint.url}{path}"
         headers = {"X-HF-Bill-To": self.endpoint.bill_to} if self.endpoint.bill_to else {}
         headers |= {"Authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {}
         deadline, silence = monotonic() + self.timeout, min(self.timeout, self.longest_silence)
-        timeout = httpx.Timeout(silence, connect=CONNECT_SECONDS)
+        timeout = httpx2.Timeout(silence, connect=CONNECT_SECONDS)
         try:
             with self._http.stream(method, url, json=body, headers=headers, timeout=timeout) as response:
                 chunks = _until(deadline, response.iter_bytes())
                 if not response.is_success:
                     words = _words(_parsed(b"".join(chunks)))
                     raise self.failure(response.status_code, words, _retry_after(response.headers))
-                documents = _documents(response.headers.get("content-type", ""), chunks)
+                documents = _documents(response, chunks)
                 yield response.headers, (self._checked(_parsed(document), read) for document in documents)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL) as error:
             problem = f"nothing answers at {self.endpoint.address} ({quoted(str(error))})"
             raise Unreachable(f"{problem}. {self.if_down}") from error
-        except httpx.TimeoutException as error:
+        except httpx2.TimeoutException as error:
             waited = self.timeout if monotonic() >= deadline else silence
             raise Hiccup(f"timed out after {waited:g} s (--timeout sets the limit)") from error
-        except httpx.RequestError as error:
+        except httpx2.RequestError as error:
             raise Hiccup(f"the connection dropped ({quoted(str(error))})") from error
 
     def _checked(self, data: Any, read: Callable[[Any], T]) -> T:
@@ -140,21 +139,23 @@ class Server(Complaints):
 
 
 def _until(deadline: float, chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """httpx times each read, and some servers send blanks for ever."""
+    """httpx2 times each read, and some servers send blanks for ever."""
     for chunk in chunks:
         yield chunk
         if monotonic() > deadline:
-            raise httpx.ReadTimeout("no end to the reply")
+            raise httpx2.ReadTimeout("no end to the reply")
 
 
-def _documents(content_type: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _documents(response: httpx2.Response, chunks: Iterator[bytes]) -> Iterator[bytes]:
     """JSON is UTF-8, whatever charset the server claims."""
+    content_type = response.headers.get("content-type", "")
     if "event-stream" in content_type:
-        events = EventSource(httpx.Response(200, headers={"content-type": "text/event-stream"}, content=chunks))
-        yield from (event.data.encode() for event in events.iter_sse() if event.data.strip() not in ("", "[DONE]"))
+        as_utf8 = {"content-type": "text/event-stream"}
+        events = httpx2.EventSource(httpx2.Response(200, headers=as_utf8, content=chunks, request=response.request))
+        yield from (event.data.encode() for event in events if event.data.strip() not in ("", "[DONE]"))
     elif "ndjson" in content_type:
         rest = b""
-        for chunk in chunks:  # httpx's iter_lines would also split at U+0085 and U+2028, within a string
+        for chunk in chunks:  # httpx2's iter_lines would also split at U+0085 and U+2028, within a string
             *lines, rest = (rest + chunk).split(b"\n")
             yield from filter(bytes.strip, lines)
         yield from filter(bytes.strip, [rest])
@@ -185,7 +186,7 @@ def quoted(words: str) -> str:
     return " ".join(without_login(redact(words)).split())[:300]
 
 
-def _retry_after(headers: httpx.Headers) -> float | None:
+def _retry_after(headers: httpx2.Headers) -> float | None:
     """The header gives seconds or a date."""
     header = headers.get("retry-after", "")
     if re.fullmatch(r"\d+(\.\d+)?", header):
