@@ -214,7 +214,10 @@ def user_path(text: str) -> Path:
 # fmt: off
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, usage="%(prog)s [options]"
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        usage="%(prog)s [options]",
+        suggest_on_error=True,
     )
     add = parser.add_argument_group("what to run").add_argument
     add("--provider", choices=list(PREFIXES), default="huggingface",

@@ -12,7 +12,7 @@ from .spelling import lemma_key, letters
 FIELD_WEIGHT, RELATION_WEIGHT, VU_WEIGHT = 0.2, 0.5, 0.3
 MOST_INVENTED_NAMED = 30  # all of them cost, but a runaway reply can have thousands
 
-Aspect = Literal["row", "tokentype", "lemma", "verbalunitid", "relation", "syntactic_type", "semantic_type"]
+type Aspect = Literal["row", "tokentype", "lemma", "verbalunitid", "relation", "syntactic_type", "semantic_type"]
 
 
 class Mistake(NamedTuple):

@@ -30,7 +30,7 @@ _PLAN = re.compile(r"<(plan|reasoning)>((?:(?!<\1>).)*?)</\1>", re.I | re.S)
 _LINKS = ("verbalunitid", "relatedtoken1", "relatedtoken2")
 _UNASPIRATED = str.maketrans("θφχ", "τπκ")
 
-Block = list[Any]  # rows of one table that stand together
+type Block = list[Any]  # rows of one table that stand together
 
 
 def without_thinking(reply: str) -> str:

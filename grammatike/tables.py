@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from pydantic import RootModel, model_serializer, model_validator
 
 from .cells import LONGEST_CELL, bare, is_label_first, token_row
 from .scheme import Row, Token, TokenAnalysis, VerbalExpression
-
-R = TypeVar("R", bound=Row)
 
 _EMPTY = {"", "-", "–", "—", "_", "null", "none", "n/a"}
 _MARKDOWN_RULE = re.compile(r"[\s|:+=-]*")
@@ -25,7 +23,7 @@ def split_row(line: str) -> list[str] | None:
     return None if is_header else cells
 
 
-def read_row(row_type: type[R], cells: list[str]) -> R:
+def read_row[R: Row](row_type: type[R], cells: list[str]) -> R:
     last = len(row_type.columns()) - 1
     # Surplus cells stay in the last column, where they spoil that cell and nothing else.
     overflow = "|".join(cell for cell in cells[last:] if cell.lower() not in _EMPTY)
@@ -34,7 +32,7 @@ def read_row(row_type: type[R], cells: list[str]) -> R:
     return row_type(**given | {"id": cells[0][:LONGEST_CELL] or "?"})
 
 
-def read_table(row_type: type[R], text: str) -> list[R]:
+def read_table[R: Row](row_type: type[R], text: str) -> list[R]:
     return [read_row(row_type, cells) for line in text.splitlines() if (cells := split_row(line))]
 
 
@@ -49,7 +47,7 @@ def _line(values: Iterable[str | None], separator: str) -> str:
     return separator.join(cells)
 
 
-class Table(RootModel[list[R]], Sequence[R], Generic[R]):
+class Table[R: Row](RootModel[list[R]], Sequence[R]):
     """A sequence of rows in Python, and table text to DSPy."""
 
     row_type: ClassVar[type[Row]]

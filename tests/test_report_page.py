@@ -134,7 +134,7 @@ def own_report(sample, visit, tmp_path):
     def board(gold, replies):
         standings = []
         for label, answers in replies.items():
-            results = list(map(score_reply, gold, answers))
+            results = list(map(score_reply, gold, answers, strict=True))
             record = sample[1].boards[0].candidates[-1].record.model_copy(update={"label": label, "examples": results})
             standings.append(Standing(label, record, 0.05))
         return Board(standings, None, gold, None)

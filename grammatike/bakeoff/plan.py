@@ -30,7 +30,7 @@ class GepaBudget:
     metric_calls: int = SMALLEST_GEPA_BUDGET
 
     @classmethod
-    def of(cls, exact: int | None, auto: str, training: int) -> "GepaBudget":
+    def of(cls, exact: int | None, auto: str, training: int) -> GepaBudget:
         fixed, for_each = AUTO_PRESETS[auto]
         return cls(fixed + for_each * min(training, _MOST_FOR_PRESETS) if exact is None else exact)
 
@@ -108,7 +108,7 @@ class Instructions:
         return digest(self.text, 12)
 
     @classmethod
-    def read(cls, path: Path | None) -> "Instructions":
+    def read(cls, path: Path | None) -> Instructions:
         if path is None:
             return cls()
         lines = unicodedata.normalize("NFC", read_text(path, INSTRUCTIONS_LIMIT_MB)).replace("\ufeff", "").splitlines()

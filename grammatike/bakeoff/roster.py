@@ -8,7 +8,7 @@ from typing import Any
 
 from grammatike import InputError
 
-Entry = Mapping[str, Any]  # of CANDIDATES
+type Entry = Mapping[str, Any]  # of CANDIDATES
 
 STAGES = ("baseline", "gepa", "bootstrap")
 TEACHER = "teacher"

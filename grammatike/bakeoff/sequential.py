@@ -14,7 +14,7 @@ _MOST_STAKED = 0.95  # of one's wealth, on the worst difference that could come
 _PRIOR = 0.25  # as if one sentence had gone our way already, so that the first bets are bold
 _PROMISING = 2.5  # a wealth that seldom comes by chance
 
-Outcome = Literal["ahead", "as good", "behind", "open"]
+type Outcome = Literal["ahead", "as good", "behind", "open"]
 
 
 @dataclass

@@ -29,11 +29,11 @@ class Sample:
     variance: float
 
     @classmethod
-    def of(cls, values: Sequence[float]) -> "Sample":
+    def of(cls, values: Sequence[float]) -> Sample:
         mean = fmean(values)
         return cls(len(values), mean, sum((value - mean) ** 2 for value in values) / max(1, len(values) - 1))
 
-    def including(self, value: float) -> "Sample":
+    def including(self, value: float) -> Sample:
         size, distance = self.size + 1, value - self.mean
         squares = self.variance * (self.size - 1) + distance**2 * self.size / size
         return Sample(size, self.mean + distance / size, squares / self.size)

@@ -21,7 +21,7 @@ MOST_FAULTS_SHOWN = 500
 _KEYS = ("slug", "construction", "passage", "verbalunits", "tokengraph")
 _REQUIRED = ("slug", "passage", "verbalunits", "tokengraph")
 _KEY_LINE = re.compile(r"([a-z_ ]{3,16}?)\s*:(.*)", re.IGNORECASE)
-Fault = tuple[int, str]  # a line, and what is wrong with it
+type Fault = tuple[int, str]  # a line, and what is wrong with it
 
 
 def gold_example(

@@ -33,14 +33,14 @@ class Word:
     is_token: bool = False
     in_parenthesis: bool = False
     position: int = 0
-    sentence: list["Word"] = field(default_factory=list)
-    head: "Word | None" = None
-    children: list["Word"] = field(default_factory=list)
-    conjuncts: list["Word"] = field(default_factory=list)  # all that are joined with it, itself included
-    joins: list["Link"] = field(default_factory=list)  # of a connecting word
-    shares: list["Word"] = field(default_factory=list)  # depend on it too, but hang on an earlier conjunct
+    sentence: list[Word] = field(default_factory=list)
+    head: Word | None = None
+    children: list[Word] = field(default_factory=list)
+    conjuncts: list[Word] = field(default_factory=list)  # all that are joined with it, itself included
+    joins: list[Link] = field(default_factory=list)  # of a connecting word
+    shares: list[Word] = field(default_factory=list)  # depend on it too, but hang on an earlier conjunct
 
-    def hang_on(self, head: "Word | None") -> None:
+    def hang_on(self, head: Word | None) -> None:
         if self.head:
             self.head.children.remove(self)
         self.head = head
@@ -49,7 +49,7 @@ class Word:
             head.children.sort(key=lambda child: child.position)
 
     @property
-    def governor(self) -> "Word":
+    def governor(self) -> Word:
         """The head, or a blank word that satisfies no rule."""
         return self.head or NOTHING
 
@@ -61,7 +61,7 @@ class Word:
         return not self.doubtful and (not self.head or (is_word and head.role not in ("COORD", "APOS", "CONNECTOR")))
 
     @property
-    def main_verb(self) -> "Word":
+    def main_verb(self) -> Word:
         """The participle, if this is the εἰμί of a compound perfect."""
         return next(iter(self.dependents("AuxV")), self)
 
@@ -83,21 +83,21 @@ class Word:
         return bool(self.conjuncts) and self is not self.conjuncts[0]
 
     @property
-    def articles(self) -> list["Word"]:
+    def articles(self) -> list[Word]:
         return [child for child in self.children if child.kind == "article" and child.role == "ATR"]
 
     @property
-    def before(self) -> "Word":
+    def before(self) -> Word:
         """The word before, passing over postpositives."""
         return _first_content_word(self.sentence[index] for index in range(self.position - 1, -1, -1))
 
     @property
-    def after(self) -> "Word":
+    def after(self) -> Word:
         """The word after, passing over postpositives."""
         return _first_content_word(self.sentence[index] for index in range(self.position + 1, len(self.sentence)))
 
     @property
-    def next_token(self) -> "Word":
+    def next_token(self) -> Word:
         return self.sentence[self.position + 1] if self.position + 1 < len(self.sentence) else NOTHING
 
     @property
@@ -108,7 +108,7 @@ class Word:
         return 0 < len(earlier) <= light + 1 and all(word.form != "," for word in self.sentence[: self.position])
 
     @property
-    def phrase(self) -> list["Word"]:
+    def phrase(self) -> list[Word]:
         """This word and all below it, in order, without postpositives."""
         below = [self]
         for word in below:
@@ -120,20 +120,20 @@ class Word:
     def is_content(self) -> bool:
         return self.kind not in ("punctuation", "enclitic") and self.lemma not in lexicon.POSTPOSITIVES
 
-    def ancestors(self) -> Iterator["Word"]:
+    def ancestors(self) -> Iterator[Word]:
         word = self.head
         while word:
             yield word
             word = word.head
 
-    def dependents(self, *roles: str) -> list["Word"]:
+    def dependents(self, *roles: str) -> list[Word]:
         return [child for child in self.children if child.role in roles]
 
-    def agrees_with(self, other: "Word") -> bool:
+    def agrees_with(self, other: Word) -> bool:
         """In case, number and gender, so far as both show them."""
         return self.case == other.case and self.matches(other)
 
-    def matches(self, other: "Word") -> bool:
+    def matches(self, other: Word) -> bool:
         """In number and gender. The tags give personal pronouns a gender at random."""
         genderless = not (self.gender and other.gender) or {self.lemma, other.lemma} & lexicon.PERSONS.keys()
         same_number = self.number == other.number or not (self.number and other.number)

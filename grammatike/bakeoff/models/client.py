@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import TypeVar
 
 from ..roster import TEACHER, Candidate
 from .failures import ColdStart, GaveUp, Hiccup, ModelFault, NotAsked, Refusal, StageFailed, Unreachable, Withheld
@@ -18,8 +17,6 @@ from .providers.limits import SHORTEST_ANSWER_TOKENS
 from .route import Price, Question, Reply, Route, Serving, Settings
 from .secrets import redact
 from .transcript import Transcript
-
-T = TypeVar("T")
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 30.0
 EXTRA_RATE_LIMIT_RETRIES = 2  # with the default of five, enough to outlast a limit by the minute
@@ -41,7 +38,7 @@ class Watcher:
     def scored(self, score: float) -> None: ...
 
 
-ShowProgress = Callable[[str, int], AbstractContextManager[Watcher]]  # takes a title and a total
+type ShowProgress = Callable[[str, int], AbstractContextManager[Watcher]]  # takes a title and a total
 
 
 class Throttle:
@@ -144,7 +141,7 @@ class Client:
             raise Hiccup("the reply was empty")
         return reply
 
-    def _persist(self, attempt: Callable[[], T], stop: threading.Event, watcher: Watcher) -> T:
+    def _persist[T](self, attempt: Callable[[], T], stop: threading.Event, watcher: Watcher) -> T:
         failures, answers_seen = 0, self._answers
         while True:
             try:

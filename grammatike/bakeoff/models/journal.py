@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from .route import Reply
 
-Trust = Callable[[Reply, float], bool]  # takes a kept reply and its age in seconds
+type Trust = Callable[[Reply, float], bool]  # takes a kept reply and its age in seconds
 
 
 class Journal:

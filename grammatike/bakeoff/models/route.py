@@ -8,8 +8,8 @@ from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
 
 from .transcript import Transcript
 
-Messages = list[dict[str, str]]
-Fault = Literal["loop", "garbled", "refused", "too long"]
+type Messages = list[dict[str, str]]
+type Fault = Literal["loop", "garbled", "refused", "too long"]
 
 SEED = 1
 THINKING_TOKENS = 16_384

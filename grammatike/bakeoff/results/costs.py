@@ -16,7 +16,7 @@ class Cost(NamedTuple):
     dollars: float | None = None
     seconds: float | None = None
 
-    def times(self, requests: float) -> "Cost":
+    def times(self, requests: float) -> Cost:
         return Cost(self.dollars and self.dollars * requests, self.seconds and self.seconds * requests)
 
 

@@ -135,7 +135,7 @@ def require_writable(path: Path) -> None:
 def read_results(path: Path) -> ResultsTable:
     try:
         path.stat()  # `exists` would also deny a link that leads back to itself
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return ResultsTable()
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}). Choose another --out.") from None

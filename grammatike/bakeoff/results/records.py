@@ -15,7 +15,7 @@ from ..models import Engine, Reply, Serving, Settings, Usage
 from ..sequential import SequentialTest
 
 FORMAT_VERSION: Final = 2
-Outcome = Literal["scored", "unparseable", "empty", "cut off", "loop", "garbled", "refused"]
+type Outcome = Literal["scored", "unparseable", "empty", "cut off", "loop", "garbled", "refused"]
 _EMPTY_IS_NONE = BeforeValidator(lambda value: value or None)
 
 

@@ -64,8 +64,10 @@ class Rescorer:
         if (kept := self._store.as_last_scored(record)).fingerprint == today:
             return kept
         rescored = record.model_copy(update={"format_version": FORMAT_VERSION, "fingerprint": today})
-        rescored.examples = list(map(score_reply, gold, (result.reply for result in record.examples)))
-        rescored.teacher_examples = list(map(score_reply, gold, (result.reply for result in record.teacher_examples)))
+        rescored.examples = list(map(score_reply, gold, (result.reply for result in record.examples), strict=True))
+        rescored.teacher_examples = [
+            score_reply(example, result.reply) for example, result in zip(gold, record.teacher_examples, strict=False)
+        ]
         write_record(self._store.record_path(record.key, "rescored"), rescored)
         return rescored
 

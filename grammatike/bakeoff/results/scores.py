@@ -16,7 +16,7 @@ from ..digest import digest
 from ..models import Reply
 from .records import ExampleResult, Outcome
 
-Metric = Callable[[dspy.Example, Analysis], dspy.Prediction]
+type Metric = Callable[[dspy.Example, Analysis], dspy.Prediction]
 
 MOST_FINDINGS = 50
 REASONS: dict[Outcome, str] = {

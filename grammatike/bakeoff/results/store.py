@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import dspy
 from filelock import FileLock
@@ -28,8 +28,6 @@ from .csv_file import ResultsTable, read_results, require_writable
 from .files import file_name, write_atomically
 from .records import Key, Outline, RunRecord
 from .spreadsheet import number
-
-Kind = TypeVar("Kind", bound=Outline)
 
 DEFAULT_OUT = Path("model_bakeoff_results.csv")
 _FINISHED_ANSWERS_KEEP = 2 * 24 * 3600  # seconds; after that, the same command is a new measurement
@@ -65,7 +63,7 @@ class Store:
         return read_results(self.csv_path)
 
     @cached_property
-    def confirmed(self) -> "Store":
+    def confirmed(self) -> Store:
         """Where --confirm keeps its own rows and records."""
         return Store(self.csv_path.with_name(f"{self.name}_confirmed.csv"), self.roster)
 
@@ -262,7 +260,7 @@ def write_record(path: Path, record: RunRecord) -> None:
     write_atomically(path, to_json(record, indent=1))
 
 
-def read_record(path: Path, kind: type[Kind]) -> Kind | None:
+def read_record[Kind: Outline](path: Path, kind: type[Kind]) -> Kind | None:
     with suppress(OSError, ValidationError):
         return kind.model_validate_json(path.read_bytes())
     return None

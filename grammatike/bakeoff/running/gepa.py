@@ -51,7 +51,7 @@ class GepaSafeguards:
                 example["Feedback"] = _FORMAT_FEEDBACK  # DSPy's own repeats the whole prompt
         try:
             proposal = self._proposer(candidate, reflective_dataset, components_to_update)
-        except (dspy.AdapterParseError, ValueError):
+        except dspy.AdapterParseError, ValueError:
             proposal = {}
         return proposal if self._proposals.accept(next(iter(proposal.values()), "")) else {}
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any
 
 import dspy
 
@@ -13,8 +13,6 @@ from grammatike import SyntaxAnalysis, TableAdapter
 from ..models import Engine, Messages, NotAsked, Reply, StageFailed, messages_of, response_of
 from ..results import ExampleResult, Metric, score_answer
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _ADAPTER = TableAdapter()
 
 
@@ -41,7 +39,9 @@ def prompt_for(program: dspy.Module, example: dspy.Example) -> Messages:
     return sent[0]
 
 
-def ask_about_each(items: Sequence[Item], ask: Callable[[Item], Result], engine: Engine) -> list[Result | StageFailed]:
+def ask_about_each[Item, Result](
+    items: Sequence[Item], ask: Callable[[Item], Result], engine: Engine
+) -> list[Result | StageFailed]:
     """As many at once as the model takes. Each item has a result, or the failure that it met."""
 
     def attempt(item: Item) -> Result | StageFailed:

@@ -10,14 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from functools import partial
-from typing import Any, TextIO, TypeVar
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
 from ..models import Watcher, redact
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_DRAWS = 5, 0.1
@@ -29,7 +26,7 @@ def harmless(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
-def interruptible(work: Callable[[], R]) -> R:
+def interruptible[R](work: Callable[[], R]) -> R:
     """Only the main thread raises KeyboardInterrupt, and a signal need not wake it from a wait. So it just watches."""
     outcome = ThreadPoolExecutor(1).submit(work)
     while not outcome.done():
@@ -52,12 +49,12 @@ class Console:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())
 
     @contextmanager
-    def progress(self, title: str, total: int) -> Iterator["Progress"]:
+    def progress(self, title: str, total: int) -> Iterator[Progress]:
         draw = partial(tqdm, desc=f"  {title}", total=total, leave=False, position=0, dynamic_ncols=True)
         with draw(file=self.stream) if self.stream.isatty() else nullcontext() as bar:
             yield Progress(self, title, total, bar)
 
-    def in_jobs(self, work: Callable[[T, "Console"], R], candidates: Sequence[T], jobs: int) -> list[R]:
+    def in_jobs[T, R](self, work: Callable[[T, Console], R], candidates: Sequence[T], jobs: int) -> list[R]:
         """Work through the candidates, `jobs` at a time, keeping each one's output together."""
         if jobs == 1 or len(candidates) <= 1:
             return [work(candidate, self) for candidate in candidates]

@@ -9,7 +9,7 @@ from ..roster import STAGES
 from ..split import BUILT_IN
 from .verdicts import confirmation_words, figure
 
-Outcomes = dict[Key, str]  # each row's verdict against the teacher: the confirmed one, if it has one
+type Outcomes = dict[Key, str]  # each row's verdict against the teacher: the confirmed one, if it has one
 
 COMMAND = "python model_bakeoff.py"
 _COST = "(add --dry-run to see the cost first)"

@@ -191,5 +191,5 @@ def _dollars(reported: Any) -> float | None:
     """Servers with no prices report 0."""
     try:
         return float(reported) if 0 < float(reported) < math.inf else None
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None

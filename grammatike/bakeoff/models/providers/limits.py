@@ -11,8 +11,8 @@ from ..failures import Hiccup, Overflow, Refusal, Withheld
 from ..route import Question, Reply
 from ..transcript import Transcript
 
-Body = dict[str, Any]
-Send = Callable[[Body, int], Reply | None]  # takes the output limit too, and gives None to be called again
+type Body = dict[str, Any]
+type Send = Callable[[Body, int], Reply | None]  # takes the output limit too, and gives None to be called again
 
 SHORTEST_ANSWER_TOKENS = 1024
 _FINISHED = {"stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete"}

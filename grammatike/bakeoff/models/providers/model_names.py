@@ -20,7 +20,7 @@ class _Name:
     words: list[str]
 
     @classmethod
-    def of(cls, name: str) -> "_Name":
+    def of(cls, name: str) -> _Name:
         text = _PACKAGING.sub("-", _last_part(name))
         sizes, rest = set(_SIZE.findall(text)), _SIZE.sub("-", text)
         version = _VERSION.search(rest)

@@ -65,7 +65,7 @@ def live_offers(server: Server, repo: str) -> dict[str, Offer] | None:
 def _listed(endpoint: Endpoint, timeout: float, path: str) -> dict[str, list[Offer]]:
     try:
         body = Server(endpoint, if_no_model="", if_down="", timeout=timeout).call(path)
-    except (Hiccup, Refusal, ModelFault):
+    except Hiccup, Refusal, ModelFault:
         return {}
     data = body.get("data", body)
     entries = TypeAdapter(list[OnErrorOmit[_Entry]]).validate_python(data if isinstance(data, list) else [data])

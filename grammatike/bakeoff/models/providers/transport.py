@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cache, partial
 from time import monotonic, time
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
@@ -21,8 +21,6 @@ from grammatike import InputError
 from ..endpoints import Endpoint
 from ..failures import ColdStart, Hiccup, ModelFault, OutOfMemory, Overflow, Refusal, Unreachable, Withheld
 from ..secrets import redact, without_login
-
-T = TypeVar("T")
 
 CONNECT_SECONDS = 5
 _NO_SUCH_MODEL = r"model.*(not.(found|supported)|does not exist)|no (enabled )?provider|invalid model name"
@@ -104,7 +102,7 @@ class Server(Complaints):
             return next(objects, {})
 
     @contextmanager
-    def stream(self, path: str, body: Any, read: Callable[[Any], T]) -> Iterator[tuple[httpx2.Headers, Iterator[T]]]:
+    def stream[T](self, path: str, body: Any, read: Callable[[Any], T]) -> Iterator[tuple[httpx2.Headers, Iterator[T]]]:
         """The headers, and each JSON object as it arrives. Leaving early hangs up, which stops the model."""
         method, url = "GET" if body is None else "POST", f"{self.endpoint.url}{path}"
         headers = {"X-HF-Bill-To": self.endpoint.bill_to} if self.endpoint.bill_to else {}
@@ -128,7 +126,7 @@ class Server(Complaints):
         except httpx2.RequestError as error:
             raise Hiccup(f"the connection dropped ({quoted(str(error))})") from error
 
-    def _checked(self, data: Any, read: Callable[[Any], T]) -> T:
+    def _checked[T](self, data: Any, read: Callable[[Any], T]) -> T:
         if isinstance(data, dict):
             if error := data.get("error"):  # the status was sent before it went wrong
                 code = error.get("code") or error.get("http_status_code") if isinstance(error, dict) else None
@@ -167,7 +165,7 @@ def _parsed(document: bytes) -> Any:
     text = document.decode("utf-8-sig", errors="replace")
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return re.sub(r"<(style|script).*?</\1>|<[^<>]*>", " ", text[:20_000], flags=re.DOTALL)  # a gateway's page
 
 
