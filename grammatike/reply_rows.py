@@ -25,6 +25,13 @@ _NAMES = {
     "semantic_type": "semantictype semantic",
 }
 _COLUMN = {name: column for column, names in _NAMES.items() for name in names.split()}
+_REMARK = "remark"  # a column that holds no part of the analysis
+_REMARK_NAMES = re.compile(r"note|comment|remark|gloss|translation|meaning|english|explanation|reason|morph|pars")
+_WHOLE_HEADERS = (
+    {"lemma", "verbalunitid", "links"},
+    {"lemma", "verbalunitid", "relatedtoken2", "relationship2"},
+    {"syntactic_type", "semantic_type"},
+)
 _BARS = str.maketrans(dict.fromkeys("｜│┃¦∣", "|"))
 _WRAPPER = re.compile(
     r"</?[A-Za-z][\w:-]*(?:\s[^<>\n]{0,400})?/?>|<!\[CDATA\[|\]\]>"  # XML
@@ -47,12 +54,26 @@ def find_rows(reply: str) -> Iterator[Row | None]:
         cells = _cells(line[:_LONGEST_LINE])
         columns = [_column(cell or "") for cell in cells]
         if len(set(columns) - {None}) > 1 and not any(map(is_id, cells)):
-            header = columns
-        elif row := _row(cells, header):
+            header = _with_remarks_marked(columns, cells)
+        elif row := _row(_without_remarks(cells, header), _without_remarks(header, header)):
             yield row
         else:
             header = header if "|" in line else []
             yield None
+
+
+def _with_remarks_marked(columns: list[str | None], names: list[str | None]) -> list[str | None]:
+    """An unknown column is a remark if it is named like one, or follows a column for every cell of the analysis."""
+    marked: list[str | None] = []
+    for column, name in zip(columns, names, strict=True):
+        is_surplus = any(needed <= set(marked) for needed in _WHOLE_HEADERS)
+        is_remark = is_surplus or _REMARK_NAMES.search((name or "").lower())
+        marked.append(column or (_REMARK if is_remark else None))
+    return marked
+
+
+def _without_remarks(cells: list[str | None], header: list[str | None]) -> list[str | None]:
+    return [cell for at, cell in enumerate(cells) if header[at : at + 1] != [_REMARK]]
 
 
 def _lines(reply: str) -> list[str]:

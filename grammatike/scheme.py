@@ -22,6 +22,8 @@ RELATIONS = (
     "vocative", "exclamation", "apposition", "article", "attributive", "demonstrative", "adverbial", "agent",
     "object of preposition", "modal particle", "sentence connector", "connecting word",
 )  # fmt: skip
+# Among the particles that the instructions do not name, which are all adverbial to their clause's verb.
+ADVERBIAL_PARTICLES = frozenset({"ἄρα", "ἆρα", "ἦ", "μήν", "δήπου", "δήπουθεν", "δῆτα", "που", "εἴθε"})
 
 # A corpus has a hundred thousand rows, so they have slots and share their strings.
 Text = Annotated[str, AfterValidator(sys.intern)]

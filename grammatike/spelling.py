@@ -18,7 +18,11 @@ def spelling_key(word: str) -> str:
 
 
 def lemma_key(lemma: str) -> str:
-    return spelling_key(lemma).rstrip("0123456789¹²³⁴ ")
+    return without_homonym_digit(spelling_key(lemma))
+
+
+def without_homonym_digit(lemma: str) -> str:
+    return lemma.rstrip("0123456789¹²³⁴ ")
 
 
 @lru_cache(maxsize=50_000)

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any, Literal, NamedTuple
 
-from .cells import is_id
+from .accents import is_well_formed
 from .scheme import (
+    ADVERBIAL_PARTICLES,
     IMPLIED_TYPES,
     OPEN,
     RELATIONS,
@@ -19,8 +20,9 @@ from .scheme import (
     TokenAnalysis,
     VerbalExpression,
 )
-from .spelling import letters
+from .spelling import letters, without_homonym_digit
 from .tokenizer import written_type
+from .verbal_units import free_relatives, verbal_unit_ids
 
 
 class Problem(NamedTuple):
@@ -30,8 +32,20 @@ class Problem(NamedTuple):
     message: str
 
 
-_UNATTACHED = ("γε", "γ", "δη", "τοι", "περ")  # particles
-_OPENS_A_CLAUSE = ("subordinating conjunction", "relative pronoun")
+_COPULAS = ("εἰμί", "γίγνομαι")
+_MAY_ASK_FOR_A_PREDICATE = (
+    "τίς",
+    "ὅστις",
+    "ὅς",
+    "ποῖος",
+    "οἷος",
+    "ὁποῖος",
+    "πόσος",
+    "ὅσος",
+    "ὁπόσος",
+    "πότερος",
+    "ὁπότερος",
+)
 # An attributive participle is absent: made a noun, it may take any noun's relation.
 _RELATION_OF_ANCHOR = {
     "independent": "unit verb",
@@ -48,35 +62,6 @@ def validate(tokens: Sequence[Token], analysis: Analysis) -> list[str]:
     return [problem.message for problem in find_problems(tokens, analysis)]
 
 
-class Trouble(NamedTuple):
-    """Faults of form, which say nothing of a model's Greek."""
-
-    labels: int = 0
-    unknown_labels: int = 0
-    lost_rows: int = 0  # missing, for another word, or with cells shifted out of their columns
-    dead_links: int = 0  # to nothing, or to the word itself
-    rows: int = 0
-    ill_formed_rows: int = 0
-
-
-def count_trouble(tokens: Sequence[Token], analysis: Analysis) -> Trouble:
-    rows = {row.id: row for row in reversed(analysis.tokengraph)}
-    lost = {it.id for it in tokens if it.id not in rows or letters(rows[it.id].token or "") != letters(it.text)}
-    lost |= {row.id for row in rows.values() if any(is_id(label) for label, _ in row.relations)}
-    placed = [row for row in rows.values() if row.id not in lost]
-    labels: list[tuple[str, str | None, Sequence[str]]] = [
-        *((row.id, link.label, RELATIONS) for row in placed for link in row.relations),
-        *((unit.id, unit.syntactic_type, SYNTACTIC_TYPES) for unit in analysis.verbalunits),
-        *((unit.id, unit.semantic_type, SEMANTIC_TYPES) for unit in analysis.verbalunits),
-        *((row.id, row.tokentype, ()) for row in placed if row.tokentype not in TOKEN_TYPES),
-    ]
-    unknown = [row_id for row_id, label, known in labels if label not in known]
-    heads = {ROOT, *rows, *(token.id for token in tokens)}
-    dead = [row.id for row in placed for _, head in row.relations if head not in heads or head == row.id]
-    ill_formed = {*lost, *unknown, *dead} & heads
-    return Trouble(len(labels), len(unknown), len(lost), len(dead), len(heads) - 1, len(ill_formed))
-
-
 def nearest(label: str, known: Sequence[str], cutoff: float = 0.75) -> str | None:
     return label if label in known else next(iter(get_close_matches(label, known, 1, cutoff)), None)
 
@@ -86,8 +71,11 @@ def _unknown(kind: str, label: str | None, known: Sequence[str]) -> str:
     return f"has the unknown {kind} '{label or '-'}'; {hint}"
 
 
-def find_problems(tokens: Sequence[Token], analysis: Analysis) -> Iterator[Problem]:
-    """Open cells are no fault, and no rule is held against what depends on one."""
+def find_problems(tokens: Sequence[Token], analysis: Analysis, as_gold: bool = False) -> Iterator[Problem]:
+    """Open cells are no fault, and no rule is held against what depends on one.
+
+    Gold may settle the constructions of real prose in its author's own way, so it is held only to the rest.
+    """
     rows = {row.id: row for row in analysis.tokengraph}
     texts = {token.id: token.text for token in tokens}
     for token in tokens:
@@ -104,7 +92,9 @@ def find_problems(tokens: Sequence[Token], analysis: Analysis) -> Iterator[Probl
         for fault in _relation_faults(row, rows):
             yield Problem("tokengraph", row.id, "relation", f"{row.name} {fault}")
     yield from _anchor_problems(analysis, rows)
-    units = verbal_unit_ids(analysis)
+    if not as_gold:
+        yield from _real_prose_problems(analysis, rows)
+    units = verbal_unit_ids(analysis, as_gold)
     for row in rows.values():  # last, since a wrong unit is often the echo of another fault
         if OPEN in (row.verbalunitid, units[row.id]) or row.is_open_ellipsis:
             continue
@@ -150,8 +140,10 @@ def _relation_faults(row: TokenAnalysis, rows: dict[str, TokenAnalysis]) -> Iter
 
 def _anchor_problems(analysis: Analysis, rows: dict[str, TokenAnalysis]) -> Iterator[Problem]:
     anchors = {unit.id for unit in analysis.verbalunits}
-    with_predicate = {target for row in rows.values() for label, target in row.relations if label == "predicate"}
-    may_be_predicate = any(OPEN in link for row in rows.values() for link in row.relations)
+    with_predicate = _heads_of("predicate", rows)
+    may_be_linking = with_predicate | _with_unlabelled_predicate(rows)
+    if any(OPEN in link for row in rows.values() for link in row.relations):
+        may_be_linking |= anchors
     if not anchors:
         yield Problem("verbalunits", "", "anchor", "there is no verbal expression")
     for row in rows.values():
@@ -162,66 +154,101 @@ def _anchor_problems(analysis: Analysis, rows: dict[str, TokenAnalysis]) -> Iter
         if unit.id not in rows:
             yield Problem("verbalunits", unit.id, "anchor", f"the verbal expression {unit.id} has no anchor token")
             continue
-        has_predicate = unit.id in with_predicate or (None if may_be_predicate else False)
-        for fault in _unit_faults(unit, rows[unit.id], has_predicate):
-            yield Problem("verbalunits", unit.id, "anchor", f"{rows[unit.id].name} {fault}")
+        row = rows[unit.id]
+        faults = [
+            _syntactic_fault(unit, row),
+            _semantic_fault(unit, row, unit.id in with_predicate, unit.id in may_be_linking),
+        ]
+        for fault in filter(None, faults):
+            yield Problem("verbalunits", unit.id, "anchor", f"{row.name} {fault}")
 
 
-def _unit_faults(unit: VerbalExpression, row: TokenAnalysis, has_predicate: bool | None) -> Iterator[str]:
-    needed = _RELATION_OF_ANCHOR.get(unit.syntactic_type or "")
+def _heads_of(label: str, rows: dict[str, TokenAnalysis]) -> set[str | None]:
+    return {link.target for row in rows.values() for link in row.relations if link.label == label}
+
+
+def _with_unlabelled_predicate(rows: dict[str, TokenAnalysis]) -> set[str | None]:
+    """Verbs whose predicate may be a question word, or may point to an earlier verb that shares it."""
+    verbs: set[str | None] = set()
+    with_predicate = _heads_of("predicate", rows)
+    joined = _heads_of("connecting word", rows)
+    follows_a_predicate = False
+    for row in rows.values():
+        opener = rows.get(row.relatedtoken1 or "")
+        is_asked = opener and opener.relationship1 == "subordinating conjunction"
+        if opener and is_asked and opener.lemma in _MAY_ASK_FOR_A_PREDICATE:
+            verbs.add(row.id)
+        if follows_a_predicate and (row.id in joined or row.tokentype == "implied repetition"):
+            verbs.add(row.id)
+        follows_a_predicate |= row.id in with_predicate
+    return verbs
+
+
+def _syntactic_fault(unit: VerbalExpression, row: TokenAnalysis) -> str | None:
     if unit.syntactic_type not in (*SYNTACTIC_TYPES, OPEN):
-        yield _unknown("type", unit.syntactic_type, SYNTACTIC_TYPES)
-    elif unit.syntactic_type == OPEN or any(OPEN in link for link in row.relations):
-        pass
-    elif needed and needed not in (label for label, _ in row.relations):
-        yield f"is {unit.syntactic_type}, so it needs the relation '{needed}'"
-    elif (unit.syntactic_type == "independent") != any(target == ROOT for _, target in row.relations):
-        yield "should point to root if, and only if, it is independent"
+        return _unknown("type", unit.syntactic_type, SYNTACTIC_TYPES)
+    if unit.syntactic_type == OPEN or any(OPEN in link for link in row.relations):
+        return None
+    needed = _RELATION_OF_ANCHOR.get(unit.syntactic_type or "")
+    if needed and needed not in (label for label, _ in row.relations):
+        return f"is {unit.syntactic_type}, so it needs the relation '{needed}'"
+    if (unit.syntactic_type == "independent") != any(target == ROOT for _, target in row.relations):
+        return "should point to root if, and only if, it is independent"
+    return None
+
+
+def _semantic_fault(unit: VerbalExpression, row: TokenAnalysis, has_predicate: bool, may_link: bool) -> str | None:
     if unit.is_open or unit.semantic_type == OPEN:
-        return
+        return None
     if unit.semantic_type not in SEMANTIC_TYPES:
-        yield _unknown("type", unit.semantic_type, SEMANTIC_TYPES)
-    elif has_predicate is not None and (unit.semantic_type == "linking verb") != has_predicate:
-        yield "should be a linking verb if, and only if, it has a predicate"
+        return _unknown("type", unit.semantic_type, SEMANTIC_TYPES)
+    if unit.semantic_type == "linking verb":
+        return None if may_link else "should be a linking verb only if it has a predicate"
+    is_copula = row.lemma in _COPULAS or row.tokentype == "implied eimi"
+    may_complete_an_object = unit.semantic_type == "transitive active" and not is_copula
+    return (
+        "should be a linking verb, since it has a predicate" if has_predicate and not may_complete_an_object else None
+    )
 
 
-def verbal_unit_ids(analysis: Analysis) -> dict[str, str | None]:
-    """The verbalunitid that the rule gives each row; open, if the way to its anchor leads through an open cell.
-
-    A supplementary participle keeps the one it has, since no relation names the verb that it completes.
-    """
-    unsettled = OPEN if any(OPEN in link for row in analysis.tokengraph for link in row.relations) else None
-    opened_by = {(row.relatedtoken1, row.relationship1): row.id for row in reversed(analysis.tokengraph)}
-    belongs_with: dict[str | None, str | None] = {}
-    word_before = None
-    for row in analysis.tokengraph:
-        if row.tokentype == "punctuation":
+def _real_prose_problems(analysis: Analysis, rows: dict[str, TokenAnalysis]) -> Iterator[Problem]:
+    """Against the rules that docs/syntax_model.md gives under Real prose."""
+    relatives = free_relatives(analysis)
+    for row in rows.values():
+        if fault := _real_prose_fault(row, row.id in relatives):
+            yield Problem("tokengraph", row.id, "relation", f"{row.name} {fault}")
+        if row.tokentype == "lexical" and not all(map(_may_be_a_lemma, row.lemmas)):
+            message = f"{row.name} has the lemma {row.lemma}, which is not a well-formed Greek word"
+            yield Problem("tokengraph", row.id, "lemma", message)
+    with_two_accusatives = _heads_of("predicate", rows) & _heads_of("direct object", rows)
+    for unit in analysis.verbalunits:
+        if unit.id not in rows or unit.is_open:
             continue
-        if row.has_open_relations:
-            belongs_with[row.id] = OPEN
-        elif row.relationship1 in _OPENS_A_CLAUSE:
-            belongs_with[row.id] = opened_by.get((row.id, "unit verb"), unsettled)
-        elif row.relationship1 == "genitive absolute":
-            belongs_with[row.id] = opened_by.get((row.id, "circumstantial participle"), unsettled or row.relatedtoken1)
-        elif row.relations:
-            belongs_with[row.id] = row.relations[0].target
-        else:
-            belongs_with[row.id] = word_before if letters(row.token or "") in _UNATTACHED else row.verbalunitid
-        if row.token:
-            word_before = row.id
+        row = rows[unit.id]
+        if row.relationship1 == "complementary infinitive":
+            yield Problem(
+                "verbalunits", row.id, "anchor", f"{row.name} is a complementary infinitive, so anchors nothing"
+            )
+        elif row.id in with_two_accusatives and unit.semantic_type == "linking verb":
+            yield Problem("verbalunits", row.id, "anchor", f"{row.name} has a direct object, so is transitive active")
 
-    units: dict[str | None, str | None] = {OPEN: OPEN, **{unit.id: unit.id for unit in analysis.verbalunits}}
-    units |= {unit.id: OPEN for unit in analysis.verbalunits if unit.is_open}
-    units |= {row.id: OPEN for row in analysis.tokengraph if row.is_open_ellipsis}
-    for row in analysis.tokengraph:
-        step: str | None = row.id
-        path = []
-        while step not in units:
-            units[step] = None  # also ends a cycle
-            path.append(step)
-            step = belongs_with.get(step)
-        units.update(dict.fromkeys(path, units[step]))
-    return {row.id: units[row.id] for row in analysis.tokengraph}
+
+def _real_prose_fault(row: TokenAnalysis, is_free_relative: bool) -> str | None:
+    labels = [label for label, _ in row.relations]
+    if row.has_open_relations or OPEN in labels:
+        return None
+    if is_free_relative and len(labels) < 2:
+        return "opens a clause with no antecedent, so it needs its role in the governing clause, then that in its own"
+    if labels.count("connecting word") == 1:
+        return "is a connecting word, which points to two words"
+    if not labels and row.lemma in ADVERBIAL_PARTICLES:
+        return "has no relation; such a particle is adverbial to the verb of its clause"
+    return None
+
+
+def _may_be_a_lemma(lemma: str) -> bool:
+    """A foreign name need not keep the laws of Greek."""
+    return lemma == OPEN or lemma[:1].isupper() or is_well_formed(without_homonym_digit(lemma))
 
 
 def find_unanchored_coordinated_verbs(analysis: Analysis) -> list[str]:
@@ -236,7 +263,12 @@ def find_unanchored_coordinated_verbs(analysis: Analysis) -> list[str]:
         partner = connectors.get(connector.relatedtoken2 or "")
         items = connector.relatedtoken1 or "", (partner.relatedtoken1 if partner else connector.relatedtoken2) or ""
         for verb, other in items, items[::-1]:
-            if verb in verbs and verb in rows and other in rows and other not in anchors:
+            if verb in verbs and verb in rows and other in rows and other not in anchors and _may_be_verb(rows[other]):
                 message = f"{connector.name} joins {rows[verb].name} to {rows[other].name}, which anchors nothing"
                 messages.setdefault(other, message)
     return list(messages.values())
+
+
+def _may_be_verb(row: TokenAnalysis) -> bool:
+    """Greek freely joins a clause or a participle to a noun, an adjective or a phrase."""
+    return row.relationship1 in (None, "complementary infinitive", *_RELATION_OF_ANCHOR.values())

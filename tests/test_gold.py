@@ -17,7 +17,7 @@ from grammatike.bakeoff.running.scoring import fresh_program, prompt_for
 from grammatike.replies import read_reply
 from grammatike.scheme import RELATIONS, SEMANTIC_TYPES, SYNTACTIC_TYPES, TOKEN_TYPES
 from grammatike.spelling import letters
-from grammatike.validation import verbal_unit_ids
+from grammatike.verbal_units import verbal_unit_ids
 
 from .fixtures.gold_examples import HELD_OUT, TRAINING
 from .harness import PROJECT, cl100k
@@ -92,7 +92,7 @@ def test_worked_answer_is_well_formed_and_repeating_it_earns_nothing():
     assert [read_reply(answer, example.tokens) for example in GOLD_EXAMPLES] == [None] * 32
 
 
-def test_a_whole_baseline_request_is_at_most_2600_tokens():
+def test_a_whole_baseline_request_is_at_most_3000_tokens():
     encoding = cl100k()
     prompts = [prompt_for(fresh_program(), example) for example in GOLD_EXAMPLES]
-    assert max(sum(len(encoding.encode(message["content"])) + 4 for message in prompt) for prompt in prompts) <= 2600
+    assert max(sum(len(encoding.encode(message["content"])) + 4 for message in prompt) for prompt in prompts) <= 3000

@@ -245,6 +245,13 @@ def test_only_perfect_solutions_become_demos(bakeoff, server, teacher):
     assert not re.search(r"[^<]/", "".join(server.requests[0].demos)), "demos show one lemma"
 
 
+def test_gold_demos_alone_need_no_teacher_and_each_has_a_plan(bakeoff, server):
+    bakeoff.run(f"{BOOTSTRAP} --max-bootstrapped-demos 0", MODEL=None, API_KEY=None)
+    plans = [re.search(r"<plan>\s*(.*?)\s*</plan>", demo, re.S)[1] for demo in server.requests[0].demos]
+    assert len(plans) == 3 and all(re.fullmatch(r"Verbs: [\w ,]+\.", plan) for plan in plans)
+    assert "Not supplied" not in server.requests[0].text
+
+
 def test_no_demo_at_all_is_an_error(bakeoff, server, teacher):
     teacher.respond = lambda request: "No idea."
     assert "none of the teacher's 22 solutions" in bakeoff.run(f"{BOOTSTRAP} --max-labeled-demos 0", status=1)

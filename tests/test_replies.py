@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from grammatike import SyntaxAnalysis, syntax_metric
 from grammatike.replies import read_reply
 from grammatike.tables import write_table
-from grammatike.validation import count_trouble
+from grammatike.trouble import count_trouble
 
 from .fixtures.gold_examples import BY_SLUG, HORSE
 from .harness import PROJECT
@@ -119,6 +119,16 @@ def each_cell(pattern, joint, around="{}"):
     )
 
 
+def with_extra_column(name, at=None):
+    def write(rows):
+        lines = [list(rows[0]), *([cell or "-" for cell in row.values()] for row in rows)]
+        for line in lines:
+            line.insert(at or len(line), name if line is lines[0] else "subject of t8")
+        return "\n".join("|".join(line) for line in lines)
+
+    return write
+
+
 REPLIES = {
     **{f"{name}, nine columns": reply for name, reply in layouts(NINE_COLUMNS).items()},
     **{f"{name}, label first": reply for name, reply in layouts(LABEL_FIRST).items()},
@@ -128,6 +138,12 @@ REPLIES = {
     "XML attributes": named(each_cell('{}="{}"', " ", "<token {}/>")),
     "YAML": named(each_cell("{}: {}", "\n  ", "- {}")),
     "a header with another order": named(lambda rows: in_columns(rows, "|")),
+    "a tenth column of notes": named(with_extra_column("notes")),
+    "a tenth column under any name": named(with_extra_column("why I think so")),
+    "a column of glosses in the middle": named(with_extra_column("Gloss", at=2)),
+    "notes after the prompt's columns": whole(
+        "id|token|tokentype|lemma|relations|unit|notes\n" + re.sub(r"(?m)(unit t\d+)$", r"\1|dative", LABEL_FIRST)
+    ),
     "CSV": named(lambda rows: in_columns(rows, ",")),
     "a word beside each id": whole(NINE_COLUMNS.replace("|t2|", "|t2 (ἵππον)|")),
     "the prompt's header": whole(f"id|token|tokentype|lemma|label > head word and its id|unit id\n{LABEL_FIRST}"),

@@ -246,6 +246,36 @@ RELATIONS = {
         "καὶ:connecting word>νείφει, νείφει:unit verb>root, μένω:unit verb>root, "
         "δέ:connecting word>μένω, δέ:connecting word>μὲν",
     ),
+    "a relative with no antecedent has a role in each clause": (
+        "πωλῶ πωλέω v1spia--- PRED 0 | ἃ ὅς p-p---nn- SBJ 3 | περισσεύει περισσεύω v3spia--- OBJ 1",
+        "πωλῶ:unit verb>root, ἃ:direct object>πωλῶ, ἃ:subject>περισσεύει, περισσεύει:unit verb>ἃ",
+    ),
+    "each καί of three items joins its neighbours": (
+        """ὕει ὕω v3spia--- PRED_CO 4 | καὶ καί c AuxY 4 | νείφει νείφω v3spia--- PRED_CO 4 | καὶ καί c COORD 0
+        βροντᾷ βροντάω v3spia--- PRED_CO 4""",
+        "ὕει:unit verb>root, καὶ:connecting word>ὕει, καὶ:connecting word>νείφει, νείφει:unit verb>root, "
+        "καὶ:connecting word>νείφει, καὶ:connecting word>βροντᾷ, βροντᾷ:unit verb>root",
+    ),
+    "ὥστε with an infinitive": (
+        "ὕει ὕω v3spia--- PRED 0 | ὥστε ὥστε c AuxC 1 | μένειν μένω v--pna--- ADV 2",
+        "ὕει:unit verb>root, ὥστε:subordinating conjunction>ὕει, μένειν:complementary infinitive>ὥστε",
+    ),
+    "an infinitive after δοκεῖ": (
+        "Μύρων Μύρων n-s---mn- SBJ 2 | δοκεῖ δοκέω v3spia--- PRED 0 | καθεύδειν καθεύδω v--pna--- OBJ 2",
+        "Μύρων:subject>δοκεῖ, δοκεῖ:unit verb>root, καθεύδειν:complementary infinitive>δοκεῖ",
+    ),
+    "an infinitive after an adjective": (
+        "δεινὸς δεινός a-s---mn- PNOM 2 | εἶ εἰμί v2spia--- PRED 0 | σκάπτειν σκάπτω v--pna--- ADV 1",
+        "δεινὸς:predicate>εἶ, εἶ:unit verb>root, σκάπτειν:complementary infinitive>δεινὸς",
+    ),
+    "an object's complement": (
+        "καλοῦμεν καλέω v1ppia--- PRED 0 | σε σύ p-s---ma- OBJ 1 | κηπουρόν κηπουρός n-s---ma- OCOMP 1",
+        "καλοῦμεν:unit verb>root, σε:direct object>καλοῦμεν, κηπουρόν:predicate>καλοῦμεν",
+    ),
+    "a particle that no rule names": (
+        "ὕει ὕω v3spia--- PRED 0 | ἄρα ἄρα d AuxY 1",
+        "ὕει:unit verb>root, ἄρα:adverbial>ὕει",
+    ),
     "a quotation": (
         "ὕει ὕω v3spia--- OBJ 2 | ἔφη φημί v3siia--- PRED 0",
         "ὕει:direct quote>ἔφη, ἔφη:unit verb>root",
@@ -312,17 +342,17 @@ def test_lemma_of_another_word(convert, word, lemma):
 SELLS = f"{BAKER} | πωλεῖ πωλέω v3spia--- PRED 0"
 OPEN_CELLS = {
     "a doubtful particle costs only itself": (
-        f"{SELLS} | ἄρα ἄρα d AuxY 3",
+        f"{SELLS} | εἶεν εἶεν d AuxY 3",
         """t2|independent|intransitive
-        t3|ἄρα|lexical|ἄρα|?|-|?""",
+        t3|εἶεν|lexical|εἶεν|?|-|?""",
     ),
     "an undecidable voice": (f"{BAKER} | λούεται λούω v3spie--- PRED 0", "t2|independent|?"),
     "a doubtful infinitive may anchor, and may be an object": (
-        f"{BAKER} | δοκεῖ δοκέω v3spia--- PRED 0 | πωλεῖν πωλέω v--pna--- OBJ 3 | σῦκα σῦκον n-p---na- OBJ 4",
-        """t2|independent|?
-        t3|?|?
-        t3|πωλεῖν|lexical|πωλέω|?|-|?
-        t4|σῦκα|lexical|σῦκον|?|t3|direct object""",
+        "δοκῶ δοκέω v1spia--- PRED 0 | πωλεῖν πωλέω v--pna--- OBJ 1 | σῦκα σῦκον n-p---na- OBJ 2",
+        """t0|independent|?
+        t1|?|?
+        t1|πωλεῖν|lexical|πωλέω|?|-|?
+        t2|σῦκα|lexical|σῦκον|?|t1|direct object""",
     ),
     "an ellipsis leaves room for an implied verb": (
         changed(f"{SELLS} | εἰ εἰ c AuxC 3 | καλά καλός a-p---nn- PNOM 6 | [0] - - ADV 4", 6, artificial="elliptic"),
@@ -340,27 +370,11 @@ OPEN_CELLS = {
         t4|σοφόν|lexical|σοφός|?|-|?
         t4_implied|-|?|-|?""",
     ),
-    "a relative without an antecedent": (
-        f"{SELLS} | ἃ ὅς p-p---na- OBJ 5 | ἔχει ἔχω v3spia--- OBJ 3",
-        """t2|independent|?
-        t4|dependent|transitive active
-        t3|ἃ|lexical|ὅς|?|-|?
-        t4|ἔχει|lexical|ἔχω|t4|t3|unit verb""",
-    ),
     "a shared object leaves the later verb's type open": (
         """σῦκα σῦκον n-p---na- OBJ 3 | πλύνει πλύνω v3spia--- PRED_CO 3 | καὶ καί c COORD 0
         πωλεῖ πωλέω v3spia--- PRED_CO 3""",
         """t1|independent|transitive active
         t3|independent|?""",
-    ),
-    "A καί B καί C settles only the item that each introduces": (
-        """ὕει ὕω v3spia--- PRED_CO 4 | καὶ καί c AuxY 4 | νείφει νείφω v3spia--- PRED_CO 4 | καὶ καί c COORD 0
-        βροντᾷ βροντάω v3spia--- PRED_CO 4""",
-        """t0|independent|intransitive
-        t2|independent|intransitive
-        t4|independent|intransitive
-        t1|καὶ|lexical|καί|?|t2|connecting word|-|?
-        t3|καὶ|lexical|καί|?|t4|connecting word|-|?""",
     ),
     "a negative that may deny the next word has only its label": (
         f"{SELLS} | οὐ οὐ d AuxZ 3 | πολλά πολύς a-p---na- OBJ 3",
@@ -407,6 +421,7 @@ def test_open_cells(convert, case):
         "πωλεῖ κατά-πωλέω v3spia--- PRED 0",
         "κατέλιπε καταλιμπάνω v3saia--- PRED 0",
         "παρέχει παραχέω v3spia--- PRED 0",
+        "κακοῦργον κάκουργος n-s---ma- OBJ 3",
         "πεῖραν πειράω n-s---fa- OBJ 3",
         "Σηλυμβρίᾳ Σηλυμβρίη n-s---fd- ADV 3",
     ],
@@ -467,7 +482,7 @@ REJECTIONS = [
     ("too long", SELLS + " | εὖ εὖ d ADV 3" * (MAX_TOKENS - 3)),
     ("numerals or irregular text", f"{SELLS} | 12 12 m ADV 3"),
     ("no verb", "ὦ ὦ i AuxZ 2 | ναῦτα ναύτης n-s---mv- ExD 0"),
-    ("under half of its relations settled", "ὕει ὕω v3spia--- PRED 0 | ἄρα ἄρα d AuxY 1 | δήπου δήπου d AuxY 1"),
+    ("under half of its relations settled", "ὕει ὕω v3spia--- PRED 0 | εἶεν εἶεν d AuxY 1 | εἶα εἶα d AuxY 1"),
 ]
 
 

@@ -131,6 +131,9 @@ class Plan:
     jobs: int = field(repr=False)
     margin: float = field(repr=False)
 
+    def asks_teacher(self, stage: str) -> bool:
+        return self.demos.bootstrapped > 0 if stage == "bootstrap" else stage != "baseline"
+
     @property
     def needs_teacher(self) -> bool:
-        return self.score_teacher or any(stage != "baseline" for stage in self.stages)
+        return self.score_teacher or any(map(self.asks_teacher, self.stages))

@@ -126,7 +126,7 @@ def _example(entry: _Entry) -> Any:
 def _faults(entry: _Entry, example: Any) -> list[Fault]:
     if len(example.tokens) > MAX_TOKENS:
         return [(entry.line, f"the passage has over {MAX_TOKENS} tokens; split it")]
-    problems = list(find_problems(example.tokens, example))
+    problems = list(find_problems(example.tokens, example, as_gold=True))
     faults = []
     # A word that belongs to no unit is only the echo of any other fault on its way to a verb.
     for problem in [problem for problem in problems if problem.cell != "no unit"] or problems:

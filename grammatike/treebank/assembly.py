@@ -7,7 +7,8 @@ from typing import Any
 
 from ..data.gold_file import gold_example
 from ..scheme import OPEN, ROOT, Analysis, TokenAnalysis, VerbalExpression
-from ..validation import validate, verbal_unit_ids
+from ..validation import validate
+from ..verbal_units import verbal_unit_ids
 from . import lexicon, nominal_rules, particle_rules, verb_rules
 from .lemmas import Evidence, accepted_lemmas
 from .rejection import Doubt, Reason, require, sure
@@ -101,13 +102,21 @@ def _links(word: Word) -> list[Link]:
 def _inconsistent(parse: _Parse) -> list[Word]:
     """Joined words take the same relation, and a verb has no two subjects or objects that are not joined."""
     links = {word: links[-1] for word, links in parse.links.items() if links and links[-1] != OPEN_LINK}
-    counts = Counter(link for word, link in links.items() if not word.is_later_conjunct)
+    firsts = [
+        word for word in parse.links if not (word.is_later_conjunct or word.is_second_compared or _opens_later(word))
+    ]
+    counts = Counter(link for word in firsts for link in parse.links[word] if link.label in _ONE_TO_A_VERB)
     return [
         word
         for word, link in links.items()
-        if (link.label in _ONE_TO_A_VERB and counts[link] > 1)
+        if any(counts[own] > 1 for own in parse.links[word])
         or any(links.get(other, link).label != link.label for other in word.conjuncts)
     ]
+
+
+def _opens_later(word: Word) -> bool:
+    """Whether it is the relative of a clause that is joined to an earlier one."""
+    return any(verb.is_later_conjunct and verb_rules.opening_word(verb) is word for verb in word.ancestors())
 
 
 def _ellipses(words: list[Word]) -> dict[int, list[TokenAnalysis]]:
@@ -169,7 +178,10 @@ def _construction(parse: _Parse) -> str:
     if any(clauses.intersection(verb.ancestors()) for verb in clauses):
         found.add("depth-2 nesting")
     for word, links in parse.links.items():
-        asks = word.role != "AuxC" or (word.lemma == "εἰ" and word.dependents("OBJ"))
+        if word.lemma in lexicon.RELATIVE_PRONOUNS and len(links) == 2:
+            found.add("relative pronoun")
+        clause = next((verb for verb in word.ancestors() if verb.kind == "finite"), word)
+        asks = (word.lemma == "εἰ" and word.dependents("OBJ")) if word.role == "AuxC" else clause.role == "OBJ"
         if asks and links and links[0].label == "subordinating conjunction":
             found.add("indirect question")
     if found.isdisjoint(_CONSTRUCTIONS[:-1]) and (clauses or OPEN in parse.syntactic_types.values()):

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from ..accents import is_well_formed, syllables_before_accent
 from ..scheme import OPEN
 from ..spelling import letters, spelling_key
 from . import headwords, lexicon
@@ -15,8 +16,6 @@ from .xml_files import Node
 _GRAVE, _ACUTE, _CIRCUMFLEX, _MACRON, _BREVE = "\u0300\u0301\u0342\u0304\u0306"
 _CITED = str.maketrans({_GRAVE: _ACUTE, _MACRON: None, _BREVE: None})
 _UNACCENTED = str.maketrans(dict.fromkeys(_GRAVE + _ACUTE + _CIRCUMFLEX))
-_GREEK = re.compile("[α-ω][α-ω\u0300-\u0345]{0,60}")
-_LACKS_BREATHING = re.compile("[αεηιουω](?![ιυ]?[\u0313\u0314])")
 _VERB_ENDING = re.compile("(ω|μι|μαι|α|ον|^δει|^χρη|εστι)$")
 _REGULAR_DEGREE = re.compile("(.*[οωευαι])(σ?)(τερ|τατ)[αεηιουωνσς\u0345]{1,3}’?")
 _ENDING = re.compile("(ομαι|μαι|ν?νυμι|μι|ευσ|[αεηιουω][σνρ]?|σ)$")
@@ -53,12 +52,25 @@ class Evidence:
         twins = self.twins.get(_twin_key(lemma), Counter())
         if any(count > 2 * twins[lemma] and other not in fair for other, count in twins.items()) and len(lemma) > 4:
             return False
+        if not word.is_verb and self._has_a_guessed_accent(lemma):
+            return False
         if word.is_name:  # the lemma of a name is often made up from an oblique case
             key, forms = spelling_key(lemma), self.forms_of[lemma]
             return len(forms) > 2 or not forms.isdisjoint((key, re.sub("σ$", "ι", key), re.sub("σ$", "ν", key)))
         if (word.kind, word.case, word.number) == ("noun", "nominative", "s") and len(fair) == 1:
             return word.form.endswith("’") or _sounds(word.form).endswith(_sounds(lemma)[1:])
         return lemma in self.with_stem or len(fair) > 1 or lemma.endswith(headwords.IRREGULAR)
+
+    def _has_a_guessed_accent(self, lemma: str) -> bool:
+        """παιδίῳ does not show whether it is from παίδιον or παιδίον. If the input has both, one is a guess."""
+        twins = self.twins.get(_twin_key(lemma), Counter())
+        has_rival = any(other != lemma and _unaccented(other) == _unaccented(lemma) for other in twins)
+        is_shown = syllables_before_accent(lemma) in map(syllables_before_accent, self.forms_of[lemma])
+        return has_rival and not is_shown
+
+
+def _unaccented(word: str) -> str:
+    return unicodedata.normalize("NFD", word).translate(_UNACCENTED)
 
 
 @lru_cache(maxsize=50_000)
@@ -94,7 +106,7 @@ def clean_lemma(lemma: str, form: str) -> str:
 
 def accepted_lemmas(word: Word, is_passive: bool, evidence: Evidence) -> list[str]:
     """The normal headword first."""
-    if not (_is_well_spelt(word.lemma) and _fits_form(word) and evidence.bears_out(word)):
+    if not (is_well_formed(word.lemma) and _fits_form(word) and evidence.bears_out(word)):
         return [OPEN]
     form, lemmas = letters(word.form), _listed(word.lemma, word.form)
     if word.is_verb and word.voice != "a" and not is_passive:
@@ -105,21 +117,14 @@ def accepted_lemmas(word: Word, is_passive: bool, evidence: Evidence) -> list[st
         lemmas = [*lemmas, *_other_nominatives(word)]
     elif word.kind == "noun" and form == letters(word.lemma) and (word.case, word.number) == ("nominative", "s"):
         lemmas = [*lemmas, _own_accent(word.form)]  # editions differ on the accents of rare words and names
-    return list(dict.fromkeys(spelling for lemma in lemmas for spelling in _spellings(lemma, word.form)))
+    spellings = dict.fromkeys(spelling for lemma in lemmas for spelling in _spellings(lemma, word.form))
+    return list(filter(is_well_formed, spellings)) or [OPEN]
 
 
 @lru_cache(maxsize=50_000)
 def _listed(lemma: str, form: str) -> list[str]:
     groups = (group for start, group in headwords.VARIANTS_BY_FORM if lemma in group and start.match(letters(form)))
     return next(groups, None) or headwords.VARIANTS.get(lemma) or [lemma]
-
-
-@lru_cache(maxsize=50_000)
-def _is_well_spelt(lemma: str) -> bool:
-    decomposed = unicodedata.normalize("NFD", lemma.lower())
-    accents = len(decomposed) - len(decomposed.translate(_UNACCENTED))
-    is_accented = accents == 1 or lemma in headwords.UNACCENTED
-    return bool(is_accented and _GREEK.fullmatch(decomposed) and not _LACKS_BREATHING.match(decomposed))
 
 
 def _fits_form(word: Word) -> bool:
@@ -161,7 +166,7 @@ def _with_own_form(adverb: Word, lemmas: list[str]) -> list[str]:
 
 
 def _other_nominatives(adjective: Word) -> Iterator[str]:
-    degree = _REGULAR_DEGREE.fullmatch(unicodedata.normalize("NFD", adjective.form).translate(_UNACCENTED))
+    degree = _REGULAR_DEGREE.fullmatch(_unaccented(adjective.form))
     if degree and degree[3] not in letters(adjective.lemma):
         yield unicodedata.normalize("NFC", f"{degree[1]}{_ACUTE}{degree[2]}{degree[3]}ος")
     is_neuter_noun = adjective.gender == "n" and adjective.articles and adjective.lemma not in lexicon.DETERMINERS

@@ -68,6 +68,12 @@ def _predicate(word: Word, verb: Word) -> Link:
     return Link("predicate", verb)
 
 
+def _complement(word: Word, verb: Word) -> Link:
+    """After a verb of thinking it is instead the predicate of an implied εἶναι."""
+    sure(word.case == "accusative" and verb.is_verb and verb.voice != "p" and verb.lemma not in lexicon.SAYING)
+    return Link("predicate", verb)
+
+
 def _object(word: Word, head: Word) -> Link:
     if word.case != "accusative":
         return _oblique(word, head)
@@ -214,6 +220,7 @@ def preposition(word: Word) -> Link:
 _RULE_OF_ROLE: dict[str, Callable[[Word, Word], Link]] = {
     "SBJ": _subject,
     "PNOM": _predicate,
+    "OCOMP": _complement,
     "OBJ": _object,
     "ADV": _adjunct,
     "ATR": _modifier,

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
+from ..scheme import ADVERBIAL_PARTICLES
 from . import lexicon
 from .rejection import sure
 from .word import NOTHING, Link, Word
 
 
 def particle(word: Word) -> Link:
-    sure(word.lemma not in lexicon.UNPLACED_PARTICLES | lexicon.CONJUNCTIONS)
+    sure(word.lemma in _RULE_OF_PARTICLE or word.lemma not in lexicon.UNPLACED_PARTICLES | lexicon.CONJUNCTIONS)
     sure(not (word.lemma in _RULE_OF_PARTICLE and word.children))
     return _RULE_OF_PARTICLE.get(word.lemma, adverb)(word)
 
@@ -75,6 +76,20 @@ def _negative(word: Word) -> Link:
     return Link("adverbial", head if is_certain else NOTHING)
 
 
+def _clause_particle(word: Word) -> Link:
+    sure(word.role in ("AuxY", "AuxZ", "ADV"))
+    is_certain = word.governor.kind == "finite" and not word.governor.is_later_conjunct
+    return Link("adverbial", word.governor if is_certain else NOTHING)
+
+
+def _introducing(word: Word) -> Link:
+    """ὡς with a participle, a superlative, a number, or a noun that something is likened to."""
+    head = word.governor
+    sure(word.role == "AuxZ" and word.position < head.position and head.kind not in ("finite", "infinitive"))
+    is_certain = head.kind == "participle" or head is word.after or word.after in head.articles
+    return Link("adverbial", head if is_certain and head.governor.role != "AuxP" else NOTHING)
+
+
 def _modal(word: Word) -> Link:
     sure(word.governor.is_verb)
     return Link("modal particle", word.governor)
@@ -87,6 +102,9 @@ def _address(word: Word) -> Link:
 
 _RULE_OF_PARTICLE: dict[str, Callable[[Word], Link]] = {
     **dict.fromkeys(lexicon.SENTENCE_CONNECTORS, _sentence_connector),
+    **dict.fromkeys(ADVERBIAL_PARTICLES, _clause_particle),
+    **dict.fromkeys(lexicon.INTRODUCING, _introducing),
+    "ὥστε": _sentence_connector,
     "καί": _kai,
     "οὐ": _negative,
     "μή": _negative,

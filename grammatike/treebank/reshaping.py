@@ -3,6 +3,7 @@
 from functools import partial
 
 from . import lexicon
+from .comparisons import settle_comparison
 from .word import NOTHING, OPEN_LINK, Link, Word
 
 _join = partial(Link, "connecting word")
@@ -21,6 +22,8 @@ def reshape(words: list[Word]) -> None:
             groups.append(_flatten_coordination(node))
     for items, connectors in groups:
         _connect(items, connectors)
+    for word in words:
+        settle_comparison(word)
     for word in words:
         word.doubtful |= "AP" in word.suffixes
         _retag(word)
@@ -126,6 +129,8 @@ def _connect(items: list[list[Word]], connectors: list[Word]) -> None:
     heads = [_head_of(item[0]) for item in items]
     series = " ".join(connector.lemma for connector in connectors)
     is_series = introduced == list(range(len(items))) and lexicon.SERIES.fullmatch(series)
+    lone = lexicon.LONE_CONNECTORS - {"τε"} if len(connectors) > 1 else lexicon.LONE_CONNECTORS
+    are_lone = all(introduced) and all(connector.lemma in lone for connector in connectors)  # as in A καί B καί C
     for index, (connector, own) in enumerate(zip(connectors, introduced, strict=True)):
         # As the first word it may as well tie the sentence to the one before.
         is_first = connector.lemma == "καί" and connector.position == 0
@@ -135,10 +140,10 @@ def _connect(items: list[list[Word]], connectors: list[Word]) -> None:
             connector.doubtful = True  # so late in its clause, it joins something smaller
         elif is_series:
             connector.joins = [_join(heads[own]), _join(connectors[index - 1 if index else 1])]
-        elif len(items) == 2 and introduced == [1] and series in lexicon.LONE_CONNECTORS and not _may_answer(connector):
-            # After an inner group, either of its members could be called the first item.
-            connector.joins = [_join(heads[0] if len(items[0]) == 1 else NOTHING), _join(heads[1])]
-        elif own:  # lone or one of a series, as in A καί B καί C, it points to the item that it introduces
+        elif own and are_lone and not _may_answer(connector):
+            # After an inner group, either of its members could be called the item before.
+            connector.joins = [_join(heads[own - 1] if len(items[own - 1]) == 1 else NOTHING), _join(heads[own])]
+        elif own:  # lone or one of a series, it points to the item that it introduces
             connector.joins = [_join(heads[own]), OPEN_LINK]
 
 

@@ -18,6 +18,8 @@ def semantic_type(anchor: Word, governs: set[str], unsettled: set[Word]) -> str:
     doubts = [word for word in below if word in unsettled or not word.is_token or word in anchor.shares]
     doubts += [word for word in below if opening_word(word) in unsettled]  # ἃ ἔχει, with no antecedent
     has_object = bool(governs & {"direct object", "indirect statement"}) or _has_unlabelled_object(anchor, unsettled)
+    if "predicate" in governs and anchor.dependents("OCOMP"):
+        return "transitive active"
     if "predicate" in governs:
         sure(not has_object)
         return "linking verb"

@@ -58,21 +58,53 @@ def _is_asked(verb: Word, opener: Word) -> bool:
 
 def opener(word: Word, verb: Word) -> list[Link]:
     sure(verb.is_placed and not word.doubtful)
-    return _relative_pronoun(word, verb.governor) if verb.role == "ATR" else _interrogative(word, verb)
+    if verb.role == "ATR" and verb.governor.role != "AuxP":
+        return _relative_pronoun(word, verb.governor)
+    if word.lemma in lexicon.INTERROGATIVES | {"ὅσος"} and verb.role == "OBJ" and verb.governor.lemma in lexicon.ASKING:
+        return _interrogative(word, verb)
+    if word.lemma in lexicon.RELATIVE_ADVERBS:
+        sure(verb.role == "ADV" and verb.governor.is_verb)
+        return [Link("subordinating conjunction", verb.governor)]
+    sure(word.lemma in lexicon.RELATIVE_PRONOUNS and not word.children)
+    return [_role_of_clause(word, verb), _role_within_clause(word, may_be_attracted=True)]
 
 
 def _relative_pronoun(pronoun: Word, antecedent: Word) -> list[Link]:
     sure(pronoun.lemma in lexicon.RELATIVE_PRONOUNS and antecedent.is_nominal)
     sure(antecedent.position < pronoun.position or antecedent.lemma in lexicon.DEMONSTRATIVES)
     sure(pronoun.matches(antecedent) and antecedent not in antecedent.conjuncts[:-1])
-    role = OPEN_LINK
+    return [Link("relative pronoun", antecedent), _role_within_clause(pronoun, pronoun.case == antecedent.case)]
+
+
+def _role_within_clause(pronoun: Word, may_be_attracted: bool) -> Link:
     with suppress(Doubt):
         sure(pronoun.is_placed)
         link = nominal(pronoun)
-        may_be_attracted = link.label in ("genitive", "dative") and pronoun.case == antecedent.case
-        sure(not may_be_attracted and link.label not in ("attributive", "genitive absolute"))
-        role = link
-    return [Link("relative pronoun", antecedent), role]
+        sure(not (may_be_attracted and link.label in ("genitive", "dative")))
+        sure(link.label not in ("attributive", "genitive absolute"))
+        return link
+    return OPEN_LINK
+
+
+def _role_of_clause(pronoun: Word, verb: Word) -> Link:
+    """Of a relative clause with no antecedent. The tree gives its role to the verb, and the scheme to the pronoun."""
+    head = verb.governor
+    if head.role == "AuxP":
+        sure(head is pronoun.before and head.lemma in lexicon.PREPOSITIONS.get(pronoun.case, ()))
+        return Link("object of preposition", head)
+    # In the genitive or dative, the case may be either clause's.
+    sure(head.is_verb and (pronoun.case in ("nominative", "accusative") or pronoun.governor.role == "AuxP"))
+    if verb.role == "SBJ":
+        sure(head.kind == "finite" or head.governor.lemma in lexicon.WITH_INFINITIVE_CLAUSE)
+        return Link("subject", head)
+    if verb.role == "PNOM":
+        sure(head.lemma in lexicon.COPULAS)
+        return Link("predicate", head)
+    sure(verb.role == "OBJ" and head.lemma not in lexicon.NO_DIRECT_OBJECT and head.voice != "p")
+    sure(pronoun.case == "accusative" or (pronoun.case, pronoun.gender) == ("nominative", "n"))
+    sure(not any(child.kind == "infinitive" for child in head.dependents("OBJ", "SBJ")))
+    sure(not (head.lemma in lexicon.SAYING and head.dependents("OCOMP")))
+    return Link("direct object", head)
 
 
 def _interrogative(word: Word, verb: Word) -> list[Link]:
@@ -86,15 +118,43 @@ def conjunction(word: Word) -> Link:
     head = word.governor
     verbs = [child for child in word.children if child.is_verb or child.may_be_verb]
     sure(word.lemma in lexicon.CONJUNCTIONS and head.is_verb and verbs)
-    sure(verbs == (verbs[0].conjuncts or verbs[:1]) and any(verb.kind == "finite" for verb in verbs))
+    sure(verbs == (verbs[0].conjuncts or verbs[:1]))
+    sure(any(verb.kind == "finite" for verb in verbs) or all(map(_completes_conjunction, verbs)))
     sure(word.position < verbs[0].position and verbs[0].role in ("ADV", "OBJ", "SBJ"))
     return Link("subordinating conjunction", head)
+
+
+def _completes_conjunction(word: Word) -> bool:
+    head = word.governor
+    return (
+        word.kind == "infinitive"
+        and not word.articles
+        and head.role == "AuxC"
+        and head.lemma in lexicon.WITH_INFINITIVE
+    )
+
+
+def _completes_nominal(word: Word) -> bool:
+    """Beside a neuter adjective, or a noun that goes with ἐστί, the infinitive may as well be the subject."""
+    head = word.governor
+    if head.kind == "adjective":
+        return word.role in ("ADV", "OBJ") and head.gender != "n"
+    return head.kind == "noun" and word.role in ("ATR", "OBJ") and head.case == "accusative"
+
+
+def _completes_seeming(word: Word) -> bool:
+    """δοκῶ may also be "I think", with an indirect statement."""
+    head = word.governor
+    may_be_reported = head.person in ("1", "2") or any(it.case == "accusative" for it in word.dependents("SBJ"))
+    return head.lemma == "δοκέω" and word.role in ("OBJ", "SBJ") and not may_be_reported
 
 
 def infinitive(word: Word) -> Use:
     head = word.governor
     if word.articles:
         return Use(nominal(word))
+    if _completes_conjunction(word) or _completes_nominal(word) or _completes_seeming(word):
+        return Use(Link("complementary infinitive", head))
     sure(head.role != "AuxC" and head.is_verb and word.role in ("OBJ", "SBJ"))
     if head.lemma in lexicon.SAYING and word.role == "OBJ":
         return Use(Link("indirect statement", head), "indirect statement")

@@ -30,6 +30,7 @@ class Word:
     case: str = ""  # a value of CASES, or empty
     doubtful: bool = False  # its relation is open, whatever the rules say
     may_be_verb: bool = False  # of an ellipsis or an untagged word
+    is_second_compared: bool = False  # after ἤ or ὡς
     is_token: bool = False
     in_parenthesis: bool = False
     position: int = 0
@@ -127,7 +128,7 @@ class Word:
             word = word.head
 
     def dependents(self, *roles: str) -> list[Word]:
-        return [child for child in self.children if child.role in roles]
+        return [child for child in self.children if child.role in roles and not child.is_second_compared]
 
     def agrees_with(self, other: Word) -> bool:
         """In case, number and gender, so far as both show them."""

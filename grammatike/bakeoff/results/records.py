@@ -8,7 +8,7 @@ from typing import Annotated, Any, Final, Literal, NamedTuple
 from pydantic import BaseModel, BeforeValidator, Field
 
 from grammatike.comparison import Mistake
-from grammatike.validation import Trouble
+from grammatike.trouble import Trouble
 
 from ..digest import digest
 from ..models import Engine, Reply, Serving, Settings, Usage

@@ -10,7 +10,7 @@ from grammatike import find_unanchored_coordinated_verbs, syntax_metric, validat
 from grammatike.replies import read_reply
 from grammatike.scheme import Analysis, settled_words
 from grammatike.tables import write_table
-from grammatike.validation import count_trouble
+from grammatike.trouble import count_trouble
 
 from ..digest import digest
 from ..models import Reply

@@ -23,6 +23,13 @@ _FEWEST_LESSONS = 10
 _REMEDY = "Set a stronger REFLECTION_MODEL, delete teacher_solutions.jsonl to try again, or raise --max-labeled-demos."
 
 
+def with_plan(example: dspy.Example) -> dspy.Example:
+    """A gold example as a demo. Without a plan, DSPy shows a placeholder, which small models copy."""
+    words = {row.id: row.token or row.tokentype for row in example.tokengraph}
+    verbs = ", ".join(words[unit.id] for unit in example.verbalunits)
+    return example.copy(reasoning=f"Verbs: {verbs}.").with_inputs(*example.inputs().keys())
+
+
 class _AdviceAdapter(TableAdapter):
     """MIPROv2 would give up at one bad piece of advice. For a proposal, it gets the starting instructions instead."""
 
@@ -52,14 +59,15 @@ class DemoSafeguards(BaseCallback):
         # With no demos of its own, the teacher gets the same prompts under any limits, and its solutions are shared.
         self.teacher_program = without_gold_demos(fresh_program(stage.plan.instructions.text))
         # A sentence with open cells can check the teacher's solution, but cannot be shown as one itself.
-        self._closed = [example for example in stage.training if not has_open_cells(example)][:MOST_LESSONS]
+        closed = [example for example in stage.training if not has_open_cells(example)]
+        self._closed = list(map(with_plan, closed[:MOST_LESSONS]))
         shows_gold = len(self._closed) >= min(len(stage.training), _FEWEST_LESSONS)
         self.lessons = self._closed if shows_gold else stage.training[:MOST_LESSONS]
         self.settings: dict[str, Any] = {  # for dspy.BootstrapFewShot and dspy.MIPROv2
             "metric": self._score,
             "max_labeled_demos": self._budget.labeled if shows_gold else 0,
             "metric_threshold": 1.0,
-            "teacher_settings": {"lm": stage.solver.lm},
+            "teacher_settings": {"lm": stage.solver.lm} if self._budget.bootstrapped else {},
             "max_errors": sys.maxsize,  # an unreadable reply is a wrong answer; real failures are StageFailed
         }
 
@@ -84,7 +92,9 @@ class DemoSafeguards(BaseCallback):
         """Record which demos were found. Raises if there were none to choose from."""
         if not self._budget.searches:
             self._spread_the_gold_demos(optimized.predict)
-        budget, demos, tried = self._budget, optimized.predict.demos, self._stage.solver.asked
+        budget = self._budget
+        demos = optimized.predict.demos
+        tried = self._stage.solver.asked if budget.bootstrapped else 0
         self.proposals.drop_those_that_overflowed()
         if self.proposals.blames_the_teacher and not self.proposals.accepted:
             raise self.proposals.failure()
@@ -97,7 +107,7 @@ class DemoSafeguards(BaseCallback):
             verified=len(self._verified),
             attached=attached,
             labeled=len(demos) - attached,
-            refused=self._stage.solver.faults("refused"),
+            refused=self._stage.solver.faults("refused") if tried else 0,
             dropped=self.proposals.dropped,
         )
         if budget.searches:
@@ -112,7 +122,7 @@ class DemoSafeguards(BaseCallback):
 def demo_safeguards(stage: Stage, metric: Metric) -> Iterator[DemoSafeguards]:
     budget = stage.plan.demos
     to_candidate, to_teacher = budget.most_requests(len(stage.training))
-    busiest = stage.candidate if budget.searches else stage.solver
+    busiest = stage.solver if budget.bootstrapped and not budget.searches else stage.candidate
     with stage.progress(budget.optimizer, to_candidate or to_teacher) as progress:
         busiest.watcher = progress
         safeguards = DemoSafeguards(stage, metric, progress)

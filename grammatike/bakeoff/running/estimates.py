@@ -11,6 +11,7 @@ from ..plan import MINIBATCH, Plan
 from ..results import REAL_SENTENCE_WORDS, Cost, RunRecord, cost_of, score_reply, sentence_cost
 from ..roster import TEACHER
 from ..split import Split
+from .demos import with_plan
 from .scoring import fresh_program, prompt_for
 
 
@@ -29,7 +30,7 @@ def estimate_stage(name: str, plan: Plan, split: Split) -> StageEstimate:
         to_candidate, to_teacher = plan.gepa.most_requests(len(split.training))
     elif name == "bootstrap":
         to_candidate, to_teacher = plan.demos.most_requests(len(split.training))
-        program.predict.demos = split.training[: max(plan.demos.bootstrapped, plan.demos.labeled)]
+        program.predict.demos = list(map(with_plan, split.training[: max(plan.demos.bootstrapped, plan.demos.labeled)]))
     prompt_tokens = Question(prompt_for(program, split.longest)).tokens
     is_shared = name == "bootstrap" and not plan.demos.searches
     return StageEstimate(name, to_candidate + len(split.held_out), to_teacher, prompt_tokens, is_shared)

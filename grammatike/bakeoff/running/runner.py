@@ -141,7 +141,8 @@ class Runner:
         record, store, requests = stage.record, self.store, self.plan.requests
         if candidate not in self._clients:
             self._clients[candidate] = connect_candidate(candidate, requests, self.split.answer_tokens, store.pins)
-        client, teacher = self._clients[candidate], None if record.stage == "baseline" else self.teacher
+        client = self._clients[candidate]
+        teacher = self.teacher if self.plan.asks_teacher(record.stage) else None
         for participant in filter(None, (client, teacher)):
             participant.prepare(self._prompt_tokens)
         stage.open(client, store.journal(record.key, self._command), teacher, store)
