@@ -14,7 +14,12 @@ CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
 
 def start_afresh(arguments, folder, env):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-    return subprocess.Popen([sys.executable, *arguments], cwd=folder, env=env, **pipes)
+    prepare = _heed_ctrl_c if CAN_FORK else None
+    return subprocess.Popen([sys.executable, *arguments], cwd=folder, env=env, preexec_fn=prepare, **pipes)
+
+
+def _heed_ctrl_c():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # tests run in the background inherit "ignore"
 
 
 class Forked:
@@ -48,6 +53,6 @@ def _run(arguments, folder, env, output):
     for stream in sys.stdout, sys.stderr:
         os.dup2(handle, stream.fileno())
         stream.reconfigure(encoding="utf-8")
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # tests run in the background inherit "ignore"
+    _heed_ctrl_c()
     sys.argv = arguments
     runpy.run_path(arguments[0], run_name="__main__")
