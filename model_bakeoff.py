@@ -18,41 +18,39 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import dspy
 
 from grammatike import InputError, SyntaxAnalysis
+from grammatike.bakeoff.commands import RowSelection, Workspace, analyse_file, confirm_rows, describe_stages
+from grammatike.bakeoff.experiment import Experiment
 from grammatike.bakeoff.models import load_environment
 from grammatike.bakeoff.plan import (
     AUTO_PRESETS,
     CONFIRM_LIMIT,
+    DEFAULT_MARGIN,
     DemoBudget,
     GepaBudget,
     Instructions,
     Plan,
     RequestOptions,
 )
-from grammatike.bakeoff.results import DEFAULT_OUT, Rescorer, Store
-from grammatike.bakeoff.roster import PREFIXES, Candidate, select_candidates
+from grammatike.bakeoff.results import DEFAULT_OUT, ResultsFolder, migrate
+from grammatike.bakeoff.roster import PREFIXES, Candidate, Selection, select_candidates
 from grammatike.bakeoff.running import Runner, Stage, demo_safeguards, gepa_safeguards
 from grammatike.bakeoff.show import (
     Console,
-    analyse_file,
-    confirm_rows,
-    describe_confirming,
-    describe_plan,
     harmless,
     interruptible,
-    publish,
     stage_summary,
     stages_left,
     user_console,
-    what_was_replaced,
     what_was_saved,
 )
-from grammatike.bakeoff.split import Source, Split, load_split, read_source
+from grammatike.bakeoff.split import Split, load_split
 from grammatike.gepa_metric import syntax_metric
 
 # An entry needs label, model and ollama_model. docs/roster.md describes the other keys.
@@ -101,31 +99,35 @@ HELD_OUT_SLUGS = [
 ]
 
 
+def program(instructions: str) -> dspy.Module:
+    return dspy.ChainOfThought(SyntaxAnalysis.with_instructions(instructions))
+
+
 # The three stages. Each returns the program to be scored, and is given only the training sentences.
 
 
 def baseline_stage(stage: Stage) -> dspy.Module:
     """What can the candidate do with the instructions as they are?"""
-    return dspy.ChainOfThought(SyntaxAnalysis.with_instructions(stage.plan.instructions.text))
+    return program(stage.plan.instructions.text)
 
 
 def gepa_stage(stage: Stage) -> dspy.Module:
     """How much does it gain when the teacher reads its mistakes and rewrites the instructions?"""
     with gepa_safeguards(stage) as safeguards:
         optimizer = dspy.GEPA(
-            metric=syntax_metric,
+            metric=EXPERIMENT.metric,
             reflection_lm=stage.adviser.lm,
             max_metric_calls=stage.plan.gepa.metric_calls,
             **safeguards.settings,
         )
-        program = optimizer.compile(baseline_stage(stage), trainset=stage.training, valset=safeguards.validation)
-        return safeguards.review(program)
+        optimized = optimizer.compile(baseline_stage(stage), trainset=stage.training, valset=safeguards.validation)
+        return safeguards.review(optimized)
 
 
 def bootstrap_stage(stage: Stage) -> dspy.Module:
     """How much does it gain from seeing the teacher's correct solutions?"""
     budget = stage.plan.demos
-    with demo_safeguards(stage, syntax_metric) as safeguards:
+    with demo_safeguards(stage, baseline_stage(stage), EXPERIMENT.metric) as safeguards:
         lessons = dict(teacher=safeguards.teacher_program, trainset=safeguards.lessons)
         if budget.optimizer == "miprov2":
             optimizer = dspy.MIPROv2(
@@ -137,31 +139,32 @@ def bootstrap_stage(stage: Stage) -> dspy.Module:
                 **safeguards.settings,
             )
             # Having the teacher describe a one-step program would triple its requests, for nothing.
-            program = optimizer.compile(baseline_stage(stage), **lessons, program_aware_proposer=False)
+            optimized = optimizer.compile(baseline_stage(stage), **lessons, program_aware_proposer=False)
         else:
             optimizer = dspy.BootstrapFewShot(max_bootstrapped_demos=budget.bootstrapped, **safeguards.settings)
-            program = optimizer.compile(baseline_stage(stage), **lessons)
-        return safeguards.review(program)
+            optimized = optimizer.compile(baseline_stage(stage), **lessons)
+        return safeguards.review(optimized)
 
 
 STAGES = {"baseline": baseline_stage, "gepa": gepa_stage, "bootstrap": bootstrap_stage}
+EXPERIMENT = Experiment(roster=CANDIDATES, stages=STAGES, program=program, metric=syntax_metric)
 
 
 # The loop.
 
 
-def run_stage(runner: Runner, candidate: Candidate, name: str, console: Console) -> None:
+def run_stage(runner: Runner, workspace: Workspace, candidate: Candidate, name: str, console: Console) -> None:
+    def measure(stage: Stage) -> None:
+        stage.score(STAGES[name](stage), runner.split.held_out, EXPERIMENT.metric)
+
     console.say(f"\n{candidate.label}, {name}: {candidate.model}")
-    with runner.stage(candidate, name, console.progress) as stage:  # a provider's failure becomes the row's error
-        runner.connect(stage, candidate)
-        program = STAGES[name](stage)
-        stage.score(program, runner.split.held_out, syntax_metric)
-    console.say(*stage_summary(stage.record, runner.store))
-    if merge_rows(runner.store, console):
-        console.say(*what_was_saved(stage.record, runner.store))
+    run = runner.run(candidate, name, measure, console.progress)  # a provider's failure becomes the row's error
+    console.say(*stage_summary(run, workspace.folder))
+    if workspace.merge(console):  # into the CSV, keyed by (label, provider, stage)
+        console.say(*what_was_saved(run, workspace.folder, runner.results_at_start))
 
 
-def run_candidate(runner: Runner, candidate: Candidate, console: Console) -> None:
+def run_candidate(runner: Runner, workspace: Workspace, candidate: Candidate, console: Console) -> None:
     threshold = runner.plan.min_baseline
     for name in runner.plan.stages:
         if name != "baseline" and threshold is not None:
@@ -171,28 +174,22 @@ def run_candidate(runner: Runner, candidate: Candidate, console: Console) -> Non
             elif baseline < threshold:
                 console.say(f"\n{candidate.label}, {name}: skipped; baseline {baseline:.4f} < {threshold}.")
                 continue
-        run_stage(runner, candidate, name, console)
+        run_stage(runner, workspace, candidate, name, console)
 
 
-def merge_rows(store: Store, console: Console) -> bool:
-    """Merge every finished stage into the CSV, keyed by (label, provider, stage). False if that has to wait."""
-    try:
-        console.say(*map(what_was_replaced, store.merge_pending()))
-    except (InputError, OSError) as error:
-        console.say(f"  {store.csv_path} could not be updated: {error}")
-        console.say("  Close it in any spreadsheet. Finished stages are kept: the next run, or --report, merges them.")
-        return False
-    return True
-
-
-def run_bakeoff(runner: Runner, console: Console) -> bool:
-    """True if every stage that was run has scores."""
-    merge_rows(runner.store, console)  # any that an earlier run had to leave
-    console.in_jobs(partial(run_candidate, runner), runner.plan.candidates, runner.plan.jobs)
-    if runner.teacher and runner.plan.score_teacher:
-        run_stage(runner, runner.teacher.candidate, "baseline", console)
-    console.say(*stages_left(runner.records))
-    return runner.finish()
+def run_bakeoff(workspace: Workspace, plan: Plan, split: Split) -> bool:
+    """True if every stage that was run has scores, and every file is up to date."""
+    console = workspace.console
+    runner = Runner(plan, split, workspace.folder)
+    workspace.merge()  # any run that an earlier command had to leave
+    console.in_jobs(partial(run_candidate, runner, workspace), plan.candidates, plan.jobs)
+    if runner.teacher and plan.score_teacher:
+        run_stage(runner, workspace, runner.teacher.candidate, "baseline", console)
+    runner.finish()
+    console.say(*stages_left(runner.runs))
+    errors = [run.error for run in runner.runs]
+    is_merged = workspace.merge()
+    return workspace.publish(is_shown=not errors or not all(errors)) and is_merged and not any(errors)
 
 
 # The flags.
@@ -220,10 +217,10 @@ def build_parser() -> argparse.ArgumentParser:
         suggest_on_error=True,
     )
     add = parser.add_argument_group("what to run").add_argument
-    add("--provider", choices=list(PREFIXES), default="huggingface",
+    add("--provider", choices=list(PREFIXES),
         help="where candidates run; ollama and embedded take exactly one (default: huggingface)")
     add("--candidates", nargs="+", action="extend", metavar="LABEL",
-        help=f"which of the roster (default: all): {', '.join(str(entry.get('label')) for entry in CANDIDATES)}")
+        help=f"recorded labels, or which of the roster (default: all): {', '.join(map(str, EXPERIMENT.labels))}")
     add("--model", help="a model outside the roster: a full model string, a repo id, a folder or an Ollama tag")
     add("--label", help="the name of --model in the results")
     add("--stages", nargs="+", action="extend", choices=list(STAGES), help="which stages (default: all three)")
@@ -235,7 +232,8 @@ def build_parser() -> argparse.ArgumentParser:
         help="score on your own sentences: a gold file, or a treebank XML file or folder")
     add("--limit", type=between(int, 1), metavar="N", help="score on a fixed sample of N, balanced by construction")
     add("--instructions", type=user_path, metavar="FILE",
-        help="start every stage from your own wording; --label then gives one candidate's rows a name of their own")
+        help="start every stage from your own wording, or a saved program's; --label then gives one candidate's rows "
+             "a name of their own")
     add("--training", type=user_path, metavar="PATH", help="a gold file or treebank to train on, in place of the 22")
 
     add = parser.add_argument_group("with a recorded row").add_mutually_exclusive_group().add_argument
@@ -243,7 +241,7 @@ def build_parser() -> argparse.ArgumentParser:
         help=f"set the selected rows against the teacher until each has a verdict, on up to --limit ({CONFIRM_LIMIT}) "
              "sentences of a gold file or treebank (default: Gorman's Attic prose, fetched once)")
     add("--analyse", type=user_path, metavar="TEXT",
-        help="analyse a file of Greek with the best of the selected rows, or with --only-teacher; no score is written")
+        help="analyse a file of Greek with the choice, the best of the selected rows, or --only-teacher")
 
     optimizers = parser.add_argument_group("optimizers")
     add = optimizers.add_mutually_exclusive_group().add_argument
@@ -275,75 +273,110 @@ def build_parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("output").add_argument
     add("--out", type=user_path, metavar="CSV",
         help=f"the results file to merge into (default: {DEFAULT_OUT}, or one for each --held-out set)")
-    add("--margin", type=between(float, 0, 1), default=0.05, metavar="SCORE",
-        help="how far below the teacher still counts as being as good (default: 0.05)")
+    add("--margin", type=between(float, 0, 1), default=DEFAULT_MARGIN, metavar="SCORE",
+        help=f"how far below the teacher still counts as being as good (default: {DEFAULT_MARGIN})")
     add("--verbose", action="store_true", help="show the optimizers' own log")
+    add("--version", action="version", version=f"grammatike {version('grammatike')}")
     add = parser.add_argument_group("without asking any model").add_mutually_exclusive_group().add_argument
     add("--dry-run", action="store_true", help="show the requests that the command could make, and missing settings")
-    add("--report", action="store_true", help="rebuild the leaderboard and the HTML report")
+    add("--report", action="store_true", help="show where things stand, and rebuild the HTML report")
     add("--restore", action="store_true", help="write every run record's row again, by today's gold, then --report")
     return parser
 # fmt: on
 
 
-def make_plan(args: argparse.Namespace, split: Split) -> Plan:
-    """Everything that the flags alone can get wrong is refused here."""
+def make_plan(args: argparse.Namespace, split: Split, candidates: list[Candidate]) -> Plan:
     stages = [] if args.only_teacher else [name for name in STAGES if name in (args.stages or STAGES)]
-    choice = args.provider, args.candidates or [], args.model, args.label, bool(args.instructions or args.training)
     auto = args.auto or "light"
-    demo_limits = args.max_bootstrapped_demos, args.max_labeled_demos
-    asking = args.ollama_api_base, args.temperature, args.max_tokens, args.concurrency, args.timeout, args.retries
+    gepa = GepaBudget()
+    if "gepa" in stages:
+        gepa = GepaBudget.of(args.max_metric_calls, auto, len(split.training))
+    demos = DemoBudget()
+    if "bootstrap" in stages:
+        demos = DemoBudget(args.bootstrap_optimizer, args.max_bootstrapped_demos, args.max_labeled_demos, auto)
     return Plan(
-        candidates=select_candidates(CANDIDATES, *choice) if stages else [],
+        candidates=candidates,
         stages=stages,
-        gepa=GepaBudget.of(args.max_metric_calls, auto, len(split.training)) if "gepa" in stages else GepaBudget(),
-        demos=DemoBudget(args.bootstrap_optimizer, *demo_limits, auto) if "bootstrap" in stages else DemoBudget(),
+        gepa=gepa,
+        demos=demos,
         instructions=Instructions.read(args.instructions),
         min_baseline=args.min_baseline_to_optimize,
         score_teacher=args.score_teacher or args.only_teacher,
-        requests=RequestOptions(*asking),
+        requests=RequestOptions(
+            ollama_api_base=args.ollama_api_base,
+            temperature=args.temperature,
+            max_tokens=args.max_tokens,
+            concurrency=args.concurrency,
+            timeout=args.timeout,
+            retries=args.retries,
+        ),
         jobs=args.jobs,
         margin=args.margin,
     )
 
 
-def run_report(args: argparse.Namespace, store: Store, gold: Source, console: Console) -> None:
+def candidates_of(args: argparse.Namespace, workspace: Workspace) -> list[Candidate]:
+    if args.only_teacher:
+        return []
+    selection = Selection(
+        provider=args.provider or "huggingface",
+        labels=args.candidates or [],
+        model=args.model,
+        label=args.label,
+        may_rename=bool(args.instructions or args.training),
+    )
+    is_all_listed = set(selection.labels) <= set(EXPERIMENT.labels)
+    return select_candidates(CANDIDATES, selection, [] if is_all_listed else workspace.recorded_candidates())
+
+
+def rows_of(args: argparse.Namespace, candidates: list[Candidate]) -> RowSelection:
+    if args.temperature is not None or args.instructions:
+        raise InputError("A row is run as it was recorded. Leave out --temperature and --instructions.")
+    provider = candidates[0].provider if candidates else args.provider
+    return RowSelection(provider, [candidate.label for candidate in candidates], args.stages or [])
+
+
+def run_report(args: argparse.Namespace, workspace: Workspace) -> bool:
     if args.score_teacher or args.only_teacher or args.confirm or args.analyse:
         raise InputError("--report and --restore ask no model. Give the flags that do in a command of their own.")
-    if args.restore and store.folder.is_dir():
-        merge_rows(store, console)  # first, since these are newer than the records
-        Rescorer(store, gold).restore()
-    elif not store.csv_path.is_file():
-        raise InputError(f"There is no {store.csv_path} to report on. Run a stage first, or name it with --out.")
+    is_merged = workspace.merge()
+    if args.restore:
+        workspace.restore()
+    if not workspace.folder.csv_path.is_file():
+        raise InputError(f"There is no {workspace.folder.csv_path}. Run a stage first, or name it with --out.")
+    return workspace.publish() and is_merged
 
 
 def run_command(args: argparse.Namespace, console: Console) -> bool:
     """True if all that was asked for is done."""
-    split = load_split(HELD_OUT_SLUGS, args.held_out, None if args.confirm else args.limit, args.training)
-    store = Store(args.out or split.default_out(DEFAULT_OUT), [entry.get("label", "") for entry in CANDIDATES])
-    if args.analyse and not (args.report or args.restore):
-        return analyse_file(args.analyse, make_plan(args, split), store, args.dry_run, console)
-    runs_stages = not (args.report or args.restore or args.confirm)
-    gold = split.source if runs_stages or args.held_out else read_source(store.held_out_source())
-    is_done = True
+    sample_size = None if args.confirm or args.analyse else args.limit
+    split = load_split(HELD_OUT_SLUGS, args.held_out, sample_size, args.training)
+    folder = ResultsFolder(args.out or split.default_out(DEFAULT_OUT), EXPERIMENT)
+    workspace = Workspace(folder, console, args.margin, args.ollama_api_base, args.dry_run)
+    if args.held_out:
+        workspace.gold = split.source.examples
+    if not args.dry_run:
+        migrate(folder)
     if args.report or args.restore:
-        run_report(args, store, gold, console)
-    elif args.confirm:
-        path, limit = None if args.confirm is True else args.confirm, args.limit or CONFIRM_LIMIT
-        if args.dry_run:
-            console.say(*describe_confirming(path, limit, make_plan(args, split), store))
-            return True
-        is_done = confirm_rows(path, limit, make_plan(args, split), store, syntax_metric, console)
-    else:
-        plan = make_plan(args, split)
-        console.say(*split.notes, f"Scoring on {split.name}, into {store.csv_path}.")
-        if args.dry_run:
-            store.check(split, plan.candidates)
-            console.say(*describe_plan(plan, split, store))
-            return True
-        is_done = run_bakeoff(Runner(plan, split, store), console)
-    merged = [merge_rows(each, console) for each in (store, store.confirmed)]
-    return publish(store, gold, args.margin, console) and all(merged) and is_done
+        return run_report(args, workspace)
+
+    leaves_the_choice_to_us = args.analyse and not (args.candidates or args.model or args.label)
+    candidates = [] if leaves_the_choice_to_us else candidates_of(args, workspace)
+    plan = make_plan(args, split, candidates)
+    if args.analyse:
+        return analyse_file(workspace, None if args.only_teacher else rows_of(args, candidates), plan, args.analyse)
+    if args.confirm:
+        if args.only_teacher:
+            raise InputError("--confirm sets a candidate against the teacher. Leave out --only-teacher.")
+        path = None if args.confirm is True else args.confirm
+        return confirm_rows(workspace, rows_of(args, candidates), plan, path, args.limit or CONFIRM_LIMIT)
+
+    console.say(*split.notes, f"Scoring on {split.name}, into {folder.csv_path}.")
+    if args.dry_run:
+        console.say(*describe_stages(workspace, plan, split))
+        return True
+    workspace.gold = split.source.examples
+    return run_bakeoff(workspace, plan, split)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -6,10 +6,14 @@ import os
 import re
 import shlex
 import socket
+import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 
+from grammatike import SyntaxAnalysis
 from grammatike.data.gold_file import write_gold
+from model_bakeoff import program
 
 from .personas import teach_personas
 from .processes import CAN_FORK, Forked, start_afresh
@@ -75,6 +79,16 @@ class Bakeoff:
     def record(self, stage="baseline", provider="huggingface", label="llama-3.1-8b"):
         return json.loads((self.records / f"{stage}_{provider}_{label}.json").read_bytes())
 
+    def confirmed(self):
+        return self.rows(self.csv.with_stem(f"{self.csv.stem}_confirmed"))
+
+    def history(self, pattern):
+        return [json.loads(path.read_bytes()) for path in sorted((self.records / "history").glob(pattern))]
+
+    def sql(self, statement):
+        with closing(sqlite3.connect(self.folder / "replies.sqlite")) as connection, connection:
+            return connection.execute(statement).fetchall()
+
     def write_sentences(self, sentences, name="mine.txt"):
         """As a gold file, which the stand-in can then answer."""
         teach_personas(sentences)
@@ -83,16 +97,21 @@ class Bakeoff:
 
     def with_roster_entry(self, entry):
         """One more entry in CANDIDATES, as a user would add it."""
-        self._edit_a_copy("Any]] = [\n", f"Any]] = [\n    {entry!r},\n")
+        self.edit_a_copy("Any]] = [\n", f"Any]] = [\n    {entry!r},\n")
 
     def with_short_roster(self, *labels):
-        self._edit_a_copy("# fmt: on\n", f"CANDIDATES = [it for it in CANDIDATES if it['label'] in {labels}]\n")
+        self.edit_a_copy("# fmt: on\n", f"CANDIDATES = [it for it in CANDIDATES if it['label'] in {labels}]\n")
 
-    def _edit_a_copy(self, old, new):
+    def edit_a_copy(self, old, new):
         source = self.script.read_text(encoding="utf-8")
+        assert old in source
         self.script = self.folder / "my_bakeoff.py"
         self.script.write_text(source.replace(old, new, 1), encoding="utf-8")
         self.env["PYTHONPATH"] = str(PROJECT)
+
+
+def fresh_program():
+    return program(SyntaxAnalysis.instructions)
 
 
 def finish(process, status=0, timeout=PATIENCE):
@@ -102,7 +121,38 @@ def finish(process, status=0, timeout=PATIENCE):
         process.kill()
     assert process.returncode == status, output
     assert not any(text in output for text in ("Traceback", HF_KEY, TEACHER_KEY)), output
-    return re.sub(r"\n {6}(?=\S)", " ", output)  # the leaderboard's long lines, joined again
+    return Output(output)
+
+
+class Output(str):
+    """A phrase is found in it wherever its lines were broken."""
+
+    def __contains__(self, phrase):
+        return str.__contains__(self, phrase) or phrase in self.replace("\n", " ")
+
+    @property
+    def next_flags(self):
+        """Of the command that it ends with, if any."""
+        match = re.fullmatch(r"  python \S+\.py (.*)", self.splitlines()[-1])
+        return match and match[1]
+
+    @property
+    def screen(self):
+        return self[self.index("\nMeans") :].splitlines()
+
+    @property
+    def grid(self):
+        """Each line's cells, by label and then by heading."""
+        found = {}
+        for line in self.screen[2:]:
+            if line.startswith("To correct"):
+                return found
+            if not line.startswith(" "):
+                starts = {it[0]: it.start() for it in re.finditer(r"to correct|\S+", line)}
+                continue
+            ends = [*list(starts.values())[1:], None]
+            cells = {title: line[start:end].strip() for (title, start), end in zip(starts.items(), ends, strict=True)}
+            found[line.split()[0]] = cells
 
 
 def has_no_scores(row):

@@ -43,6 +43,8 @@ def flawed(example, error_rate, seed):
 
 
 def erring(request, error_rate):
+    if not request.passage:
+        return "OK"
     return reply_text(*flawed(KNOWN[request.passage], error_rate, request.model))
 
 

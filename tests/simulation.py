@@ -2,8 +2,8 @@
 
 import random
 
-from grammatike.bakeoff.sequential import SequentialTest
-from grammatike.bakeoff.stats import compare, mean_interval
+from grammatike.bakeoff.decision.sequential import SequentialTest
+from grammatike.bakeoff.decision.stats import compare, mean_interval
 
 MARGIN = 0.05
 # A sentence's score is 0 with some chance of outright failure, and otherwise follows a beta law: (a, b, chance).
@@ -33,8 +33,8 @@ def rates(model, size, trials):
         first = scores()
         low, high = mean_interval(first)
         covered += low <= true_mean <= high
-        different += compare(scores(), first).kind != "undecided"
-        as_good += true_mean > MARGIN and compare(scores(more_failing), first, MARGIN).kind in ("as good", "ahead")
+        different += compare(scores(), first).verdict != "open"
+        as_good += true_mean > MARGIN and compare(scores(more_failing), first, MARGIN).verdict in ("as good", "ahead")
     return covered / trials, different / trials, as_good / trials
 
 
@@ -55,7 +55,7 @@ def sequential_rates(model, trials, limit=300):
             test = SequentialTest(MARGIN)
             while not test.is_settled and len(test.differences) < limit:
                 test.add(score(shortfall / true_mean) - score())
-            count += test.outcome in outcomes
+            count += test.verdict in outcomes
         return count / trials
 
     margin = min(MARGIN, true_mean)

@@ -125,7 +125,7 @@ def test_a_killed_run_resumes_and_an_edited_file_is_never_overwritten(bakeoff, s
     server.requests = []
     kill_when(bakeoff, server, f"{ANALYSE} --concurrency 1", lambda request: len(server.requests) > 4)
     bakeoff.run(ANALYSE)
-    assert "edited" not in bakeoff.run(ANALYSE) and len(server.requests) == 2
+    assert "left as it is" not in bakeoff.run(ANALYSE) and len(server.requests) == 2
     path = bakeoff.folder / "text_llama-3.1-8b_baseline.txt"
     path.write_bytes(corrected := path.read_bytes() + b"# checked\n")
     assert "Wrote text_llama-3.1-8b_baseline-2.txt" in bakeoff.run(ANALYSE) and path.read_bytes() == corrected
@@ -143,7 +143,7 @@ def test_the_teacher_drafts_the_gold_on_which_models_are_then_compared(bakeoff, 
     assert not bakeoff.csv.exists()
     whose = "(model-labelled by openai/stand-in-teacher, baseline)"
     output = bakeoff.run(f"{BASELINE} --held-out text_stand-in-teacher_baseline.txt")
-    assert whose in output.partition("Leaderboard")[2] and "mean 1.0000" in output
+    assert whose in output.screen[1] and "mean 1.0000" in output
     bakeoff.run(BASELINE)
     assert whose in bakeoff.run(f"{ONE} --confirm text_stand-in-teacher_baseline.txt") and len(teacher.requests) == 12
 

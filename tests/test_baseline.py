@@ -86,7 +86,7 @@ def test_trouble_with_form_is_shown_beside_the_score(bakeoff, server):
 
     server.respond = respond
     output = bakeoff.run(BASELINE)
-    assert re.search(r"form, not with Greek: 8 of \d+ labels unknown, 0 of", output) and "ill-formed" in output
+    assert re.search(r"form, not with Greek: 8 of \d+ labels unknown\.", output)
     assert "It begins: Alas, I have no Greek." in output and "baseline_huggingface_llama-3.1-8b.json" in output
     assert "1 answers came only in the reasoning field" in output and bakeoff.row()["max"] == "1.0000"
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import Counter
 
 import pytest
 
@@ -24,10 +25,6 @@ def sentences(bakeoff):
     return bakeoff.write_sentences(made_up_sentences(120))
 
 
-def confirmed(bakeoff):
-    return bakeoff.rows(bakeoff.folder / "model_bakeoff_results_confirmed.csv")
-
-
 def erring(rate):
     return lambda request: personas.erring(request, rate)
 
@@ -40,14 +37,15 @@ def test_each_row_gets_its_verdict_and_the_teacher_answers_once(bakeoff, server,
     bakeoff.run(f"{three} --stages baseline")
     results, server.requests = bakeoff.csv.read_bytes(), []
     output = bakeoff.run(f"{three} --confirm mine.txt --margin 0.2 --jobs 3")
-    rows = confirmed(bakeoff)
+    rows = bakeoff.confirmed()
     assert [row["verdict"] for row in rows] == ["ahead", "as good", "behind"]
-    assert all(int(row["n"]) < 60 and int(row["n_calls"]) <= 1.5 * int(row["n"]) for row in rows)
+    asked = Counter(request.model for request in server.requests)
+    assert all(int(row["n"]) < 60 and asked[row["model"].partition("/")[2]] <= 1.5 * int(row["n"]) for row in rows)
     assert all(float(row["low"]) < float(row["difference"]) < float(row["high"]) for row in rows)
-    assert len(teacher.requests) == max(int(row["n_calls"]) for row in rows) and bakeoff.csv.read_bytes() == results
-    assert output.index("Confirmed against") < output.index("Leaderboard")
-    leads = "phi-4-mini (huggingface, baseline), by --confirm: ahead of the teacher"
-    assert leads in output and leads in bakeoff.report.read_text(encoding="utf-8")
+    assert len(teacher.requests) == max(asked.values()) and bakeoff.csv.read_bytes() == results
+    assert [output.grid[row["label"]]["verdict"] for row in rows] == ["ahead", "as good", "behind"]
+    choice = "phi-4-mini (huggingface, baseline) is ahead of the teacher"
+    assert choice in output and choice in bakeoff.report.read_text(encoding="utf-8")
 
 
 def test_nothing_is_asked_twice_and_concurrency_changes_no_verdict(bakeoff, server, teacher):
@@ -58,11 +56,11 @@ def test_nothing_is_asked_twice_and_concurrency_changes_no_verdict(bakeoff, serv
     asked = list(server.requests)
     kill_when(bakeoff, server, f"{CONFIRM} --concurrency 1", lambda request: len(server.requests) > 5)
     bakeoff.run(f"{CONFIRM} --concurrency 1")
-    (one_by_one,) = confirmed(bakeoff)
+    (one_by_one,) = bakeoff.confirmed()
     assert len(server.requests) == int(one_by_one["n"]) - 5
     for flags in "--margin 0.1", "":
         bakeoff.run(f"{CONFIRM} {flags}")
-    assert [confirmed(bakeoff)[0][name] for name in ("verdict", "n")] == ["behind", one_by_one["n"]]
+    assert [bakeoff.confirmed()[0][name] for name in ("verdict", "n")] == ["behind", one_by_one["n"]]
     passages = [request.passage for request in asked + server.requests]
     assert len(passages) == len(set(passages))
     server.requests, teacher.requests = [], []
@@ -86,13 +84,13 @@ def test_the_recorded_program_and_settings_meet_only_unseen_sentences(bakeoff, s
 
 def test_an_open_verdict_prints_the_command_that_settles_it(bakeoff):
     output = bakeoff.run("--model me/mine --label mine --stages baseline --score-teacher --out r.csv")
-    (flags,) = re.findall(r"python model_bakeoff.py (.*--confirm)", output)
-    output = bakeoff.run(f"{flags} mine.txt --margin 0.3")
+    output = bakeoff.run(f"{output.next_flags} mine.txt --margin 0.3")
     assert "The choice: mine (huggingface, baseline) is as good as the teacher" in output
-    (flags,) = re.findall(r"python model_bakeoff.py (.*--analyse.*)", output)
     (bakeoff.folder / "YOUR_TEXT.txt").write_text(HELD_OUT[0].passage, encoding="utf-8")
-    assert "Analysed 1 of 1" in bakeoff.run(flags)
-    assert "confirmed" not in bakeoff.run("--model me/mine --label mine --stages baseline --out r.csv").lower()
+    assert "Analysed 1 of 1" in bakeoff.run(output.next_flags)
+    again = "--candidates mine --stages baseline --out r.csv --margin 0.3"
+    assert "sentences of mine.txt" in bakeoff.run(again), "the same program and answerer keep their verdict"
+    assert "sentences of mine.txt" not in bakeoff.run(f"{again} --temperature 1")
 
 
 def test_confirmations_are_rescored_and_open_cells_are_stated(bakeoff, server, sentences):
@@ -101,8 +99,9 @@ def test_confirmations_are_rescored_and_open_cells_are_stated(bakeoff, server, s
     bakeoff.run(f"{CONFIRM} --limit 8")
     text = sentences.read_text(encoding="utf-8")
     sentences.write_text(re.sub(r"t\d+ \| article", "- | ?", text), encoding="utf-8")
-    assert re.search(r"It scored 1.000 .* \d\d% of the words' relations", bakeoff.run("--restore"))
-    assert confirmed(bakeoff)[0]["mean"] == "1.0000" and float(confirmed(bakeoff)[0]["share_scored"]) < 0.9
+    bakeoff.run("--report")
+    assert re.search(r"It scored 1.000 .* \d\d% of the words&#39; relations", bakeoff.report.read_text("utf-8"))
+    assert bakeoff.confirmed()[0]["mean"] == "1.0000" and float(bakeoff.confirmed()[0]["share_scored"]) < 0.9
 
 
 @pytest.mark.parametrize("optimizer", ["bootstrap-fewshot", "miprov2"])
@@ -119,7 +118,7 @@ def test_an_outage_or_a_failing_teacher_gives_no_verdict(bakeoff, server, teache
     bakeoff.run(BASELINE)
     server.respond = lambda request: Http(402)
     assert "credit is spent" in bakeoff.run(CONFIRM, status=1)
-    server.respond, teacher.respond, teacher.requests = personas.perfect, lambda request: "No.", []
+    server.respond, teacher.respond, teacher.requests = personas.perfect, lambda request: "Οὔ.", []
     assert "readable reply from the teacher" in bakeoff.run(CONFIRM, status=1, MODEL="openai/other")
     assert len(teacher.requests) < 10
     assert not list(bakeoff.folder.glob("*_confirmed.csv"))
@@ -164,7 +163,7 @@ def test_a_verdict_against_a_former_teacher_decides_nothing(bakeoff, server, tea
     teacher.respond = personas.perfect
     sentences.write_text("half corrected")
     output = bakeoff.run("--only-teacher --margin 0.3", MODEL="openai/stronger")
-    assert "The choice" not in output and "the teacher, openai/stand-in-teacher," in output
+    assert "The choice" not in output and bakeoff.confirmed()[0]["verdict"] == "outdated"
 
 
 def test_a_nameless_server_cannot_confirm_two_models_and_a_new_row_gets_new_answers(bakeoff, server):
@@ -177,20 +176,16 @@ def test_a_nameless_server_cannot_confirm_two_models_and_a_new_row_gets_new_answ
         assert "3 new requests to the candidate" in bakeoff.run(f"{CONFIRM} --limit 3")
 
 
-def test_a_confirmation_is_in_todays_format_and_max_tokens_can_only_raise_its_limit(bakeoff, server):
+def test_max_tokens_can_only_raise_its_limit(bakeoff, server):
     bakeoff.run(BASELINE)
-    path = bakeoff.records / "baseline_huggingface_llama-3.1-8b.json"
-    path.write_text(json.dumps(bakeoff.record() | {"format_version": 1}))
-    for given in 100, 5000:
-        bakeoff.run(f"{CONFIRM} --limit 1 --max-tokens {given}")
+    for limit, given in (1, 100), (2, 5000):
+        bakeoff.run(f"{CONFIRM} --limit {limit} --max-tokens {given}")
         assert server.requests[-1].limit == max(given, 2048 + 64)
-    kept = bakeoff.folder / "model_bakeoff_results_confirmed_records" / path.name
-    assert json.loads(kept.read_bytes())["format_version"] == 2
 
 
 def test_a_failed_request_beyond_the_verdict_costs_nothing(bakeoff, server, teacher):
     bakeoff.run(BASELINE)
-    server.respond = lambda request: "No."
+    server.respond = lambda request: "Οὔ."
     bakeoff.run(f"{CONFIRM} --concurrency 1")
     needed = {request.passage for request in teacher.requests}
     teacher.respond = lambda request: personas.perfect(request) if request.passage in needed else Http(500)
@@ -198,5 +193,6 @@ def test_a_failed_request_beyond_the_verdict_costs_nothing(bakeoff, server, teac
 
 
 def test_the_command_that_goes_on_names_the_same_sentences(bakeoff, sentences):
-    bakeoff.run(BASELINE)
-    assert f"--limit 1000 --confirm {sentences}" in bakeoff.run(f"{CONFIRM} --limit 2")
+    bakeoff.run(f"{BASELINE} --score-teacher")
+    bakeoff.with_short_roster("llama-3.1-8b")
+    assert bakeoff.run(f"{CONFIRM} --limit 2").next_flags == f"{BASELINE} --confirm mine.txt"

@@ -12,11 +12,11 @@ from grammatike import syntax_metric
 from grammatike.bakeoff.models.engine import messages_of, response_of
 from grammatike.bakeoff.models.route import Reply
 from grammatike.bakeoff.running import dspy_internals
-from grammatike.bakeoff.running.scoring import asking, fresh_program
+from grammatike.bakeoff.running.scoring import asking
 
 from . import personas
 from .fixtures.gold_examples import TRAINING
-from .harness import PROJECT
+from .harness import PROJECT, fresh_program
 from .stand_in import Request
 
 

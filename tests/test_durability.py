@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from grammatike.bakeoff.models.client import Client
 from grammatike.bakeoff.models.connect import connect_teacher
 from grammatike.bakeoff.models.engine import Engine
-from grammatike.bakeoff.models.journal import Journal
+from grammatike.bakeoff.models.replies import ReplyStore
 from grammatike.bakeoff.models.route import Question, Reply, Route, Settings
 from grammatike.bakeoff.plan import RequestOptions
 from grammatike.bakeoff.roster import Candidate
@@ -47,7 +47,7 @@ def test_a_kill_during_the_seventh_candidate_loses_no_row_and_buys_nothing_twice
     bakeoff.run(flags)
     assert len(server.requests) == 36
     assert [row["n_calls"] for row in bakeoff.rows()] == ["10"] * 10
-    assert not list((bakeoff.records / "journals").iterdir())
+    assert [path.name for path in bakeoff.folder.glob("replies*")] == ["replies.sqlite"], "no write-ahead file"
 
 
 def test_another_command_measures_a_finished_stage_afresh_even_after_a_kill(bakeoff, server):
@@ -136,7 +136,7 @@ def test_a_request_still_in_flight_is_not_sent_again(tmp_path):
 
     client = Client(Candidate("a", "ollama", "ollama_chat/a"), SlowRoute(), "here", concurrency=8, retries=0)
     client.prepare(0)
-    engine = Engine(client, Journal(tmp_path / "journal"))
+    engine = Engine(client, ReplyStore(tmp_path), "testing")
     with ThreadPoolExecutor(8) as pool:
         replies = list(pool.map(engine.ask, [Question([{"role": "user", "content": "same"}])] * 8))
     assert ([reply.text for reply in replies], len(sent), engine.usage().calls) == (["once"] * 8, 1, 1)
@@ -146,22 +146,14 @@ def test_a_rollout_id_gets_an_answer_of_its_own(server, tmp_path, monkeypatch):
     monkeypatch.setenv("MODEL", "openai/teacher")
     monkeypatch.setenv("API_BASE", server.url)
     server.respond = lambda request: "OK"
-    client = connect_teacher(RequestOptions(None, None, None, None, None, 0), tmp_path / "pins")
+    client = connect_teacher(RequestOptions(None, None, None, None, None, 0), ReplyStore(tmp_path))
     client.prepare(0)
-    lm = Engine(client, Journal(tmp_path / "journal")).lm
+    lm = Engine(client, ReplyStore(tmp_path), "testing").lm
     for rollout in 1, 2, 1:
         lm.copy(rollout_id=rollout)("Hello")
     assert len(server.requests) == 2
 
 
-def test_a_torn_line_in_a_journal_costs_only_that_answer(tmp_path):
-    path = tmp_path / "journal"
-    for key in "whole", "torn":
-        Journal(path).answer(key, lambda: Reply("πρῶτον"))
-    path.write_bytes(path.read_bytes()[:-20])
-    Journal(path).answer("after", lambda: Reply("πρῶτον"))
-    assert [Journal(path).answer(key, lambda: Reply(""))[1] for key in ("whole", "torn", "after")] == [
-        True,
-        False,
-        True,
-    ]
+def test_a_damaged_store_is_named_before_any_request(bakeoff, server):
+    (bakeoff.folder / "replies.sqlite").write_text("not a database" * 100)
+    assert "replies.sqlite cannot be used" in bakeoff.run(BASELINE, status=2) and not server.requests

@@ -18,10 +18,6 @@ BOOTSTRAP = f"{ONE} --stages bootstrap"
 USUAL_FILE = "--out model_bakeoff_results.csv"
 
 
-def earlier(bakeoff, pattern):
-    return [json.loads(path.read_bytes()) for path in (bakeoff.records / "earlier").glob(pattern)]
-
-
 def test_a_corrected_cell_rescores_every_row_once_and_for_free(bakeoff, server):
     mine = bakeoff.write_sentences(made_up_sentences(10))
     bakeoff.run(f"{BASELINE} --held-out mine.txt {USUAL_FILE}")
@@ -34,7 +30,8 @@ def test_a_corrected_cell_rescores_every_row_once_and_for_free(bakeoff, server):
     notice = f"llama-3.1-8b (huggingface, baseline): {today}, where the file has 1.0000"
     assert notice in output and notice in bakeoff.report.read_text(encoding="utf-8") and "Not comparable" not in output
 
-    (kept,) = (bakeoff.records / "rescored").iterdir()
+    kept = bakeoff.records / "baseline_huggingface_llama-3.1-8b.json"
+    assert [it["examples"][0]["score"] for it in bakeoff.history("*llama*.json")] == [1], "a run is never changed"
     written = kept.stat().st_mtime_ns
     assert notice in bakeoff.run("--report") and kept.stat().st_mtime_ns == written
     mine.unlink()
@@ -78,8 +75,8 @@ def test_a_rerun_says_what_it_replaces_and_keeps_it(bakeoff, server):
     server.respond = personas.learner
     output = bakeoff.run("--model me/other --label llama-3.1-8b --stages bootstrap")
     assert "replaces the mean of 1.0000, scored by huggingface/meta-llama/Llama-3.1-8B-Instruct" in output
-    assert earlier(bakeoff, "bootstrap_*") == [first]
-    assert "llama-3.1-8b [me/other] (huggingface, bootstrap): its model is" in output
+    assert bakeoff.history("*bootstrap_*")[0] == first
+    assert "llama-3.1-8b [me/other] (huggingface, bootstrap): its model was" in bakeoff.report.read_text("utf-8")
 
     newer = bakeoff.rows()
     bakeoff.csv.write_bytes(stale)
@@ -95,7 +92,7 @@ def test_a_saved_program_that_is_not_the_rows_own_is_kept(bakeoff, whose):
         path.write_bytes(path.read_bytes().replace(b"Analyse", b"Kindly analyse"))
     before = json.loads(path.read_bytes())
     assert "replaces a saved program" in bakeoff.run(BOOTSTRAP)
-    assert earlier(bakeoff, "optimized_*") == [before]
+    assert bakeoff.history("optimized_*") == [before]
 
 
 def test_restore_leaves_out_the_records_of_another_held_out_set(bakeoff):
@@ -117,8 +114,9 @@ def test_own_instructions_start_every_stage_and_are_compared_with_the_stock_ones
     assert all(HINT * 3 in request.text for request in server.requests + teacher.requests[1:])
     assert bakeoff.record(label="mine")["starting_instructions"] == wording
     gain = float(bakeoff.row(label="mine")["mean"]) - float(bakeoff.row(label="llama-3.1-8b")["mean"])
-    assert f"{gain:+.3f}"[:-1] in output and "mine.txt" in output and "Not comparable" not in output
-    assert "started from other instructions" in bakeoff.run(f"{BOOTSTRAP} --instructions mine.txt --score-teacher")
+    assert f"{gain:+.3f}"[:-1] in bakeoff.report.read_text("utf-8") and "Not comparable" not in output
+    bakeoff.run(f"{BOOTSTRAP} --instructions mine.txt --score-teacher")
+    assert "started from other instructions" in bakeoff.report.read_text("utf-8")
     assert bakeoff.row(label="stand-in-teacher+mine")["provider"] == "teacher"
 
 
@@ -134,7 +132,7 @@ def test_own_training_sentences_are_spread_and_never_held_out_ones(bakeoff, serv
     assert "at most 550 requests to the candidate" in bakeoff.run(f"{ONE} --training mine.txt --dry-run")
     server.respond = personas.learner
     output = bakeoff.run(f"{ONE} --training mine.txt --max-metric-calls 40 --max-labeled-demos 6")
-    assert "Left out 1 of the training sentences" in output and "No gain" not in output
+    assert "Left out 1 of the training sentences" in output and "No gain" not in bakeoff.report.read_text("utf-8")
     assert bakeoff.record("gepa")["training_name"] == "40 sentences of mine.txt"
     asked = {request.passage for request in server.requests} - {example.passage for example in HELD_OUT}
     assert asked and asked <= {example.passage for example in sentences}

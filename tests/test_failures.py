@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import pytest
 
-from grammatike.bakeoff.models.client import Throttle
-from grammatike.bakeoff.models.failures import Hiccup
+from grammatike.bakeoff.models.failures import TransientError
+from grammatike.bakeoff.models.throttle import Throttle
 from grammatike.data.gold_file import write_gold
 
 from .fixtures.gold_examples import HELD_OUT
@@ -18,7 +18,7 @@ from .harness import BASELINE, HF_KEY, OLLAMA, closed_port_url, has_no_scores
 from .personas import perfect, teach_personas
 from .stand_in import DROP, Http
 
-HICCUPS = {
+TRANSIENT_ERRORS = {
     "429": lambda: Http(429, "slow down", {"Retry-After": "0"}),
     "503": lambda: Http(503, "busy"),
     "time-out": lambda: time.sleep(3) or DROP,
@@ -29,9 +29,9 @@ HICCUPS = {
 }
 
 
-@pytest.mark.parametrize("hiccup", HICCUPS.values(), ids=HICCUPS)
-def test_a_hiccup_is_retried(bakeoff, server, hiccup):
-    server.respond = lambda request: hiccup() if request is server.requests[0] else perfect(request)
+@pytest.mark.parametrize("error", TRANSIENT_ERRORS.values(), ids=TRANSIENT_ERRORS)
+def test_a_transient_error_is_retried(bakeoff, server, error):
+    server.respond = lambda request: error() if request is server.requests[0] else perfect(request)
     bakeoff.run(f"{BASELINE} --timeout 2")
     assert (bakeoff.row()["mean"], bakeoff.row()["n_calls"]) == ("1.0000", "10")
     assert [request.passage for request in server.requests].count(server.requests[0].passage) == 2
@@ -49,7 +49,7 @@ def test_retry_after_is_honoured(bakeoff, server):
     assert arrivals[1] - arrivals[0] >= 2
 
 
-def test_lasting_hiccups_leave_no_scores_and_the_rerun_buys_only_what_is_missing(bakeoff, server):
+def test_lasting_errors_leave_no_scores_and_the_rerun_buys_only_what_is_missing(bakeoff, server):
     unlucky = HELD_OUT[2], HELD_OUT[7]
     server.cost = 0.01
     server.respond = lambda request: (
@@ -75,7 +75,9 @@ def test_a_kept_answer_serves_only_the_same_model_and_settings(bakeoff, server, 
         server.pulled["llama3.1:8b"] = "pulled-again"
     flags = {"temperature": "--temperature 0.5", "endpoint": f"--ollama-api-base {teacher.url}"}.get(change, "")
     bakeoff.run(f"{OLLAMA} {flags}")
-    assert len(server.requests + teacher.requests) == (6 if change == "nothing" else 10)
+    assert len(server.requests + teacher.requests) == (6 if change in ("nothing", "endpoint") else 10), (
+        "a digest is the same anywhere"
+    )
 
 
 @pytest.mark.parametrize(
@@ -191,7 +193,7 @@ def test_the_throttle_halves_once_for_a_burst_and_recovers():
     for slot in burst:
         slot.__enter__()
     for slot in burst:
-        slot.__exit__(Hiccup, Hiccup("429", rate_limited=True), None)
+        slot.__exit__(TransientError, TransientError("429", rate_limited=True), None)
     assert throttle.limit == 4
     for _ in range(30):
         with throttle.slot():

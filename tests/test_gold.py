@@ -13,14 +13,14 @@ from grammatike import (
     tokenize,
     validate,
 )
-from grammatike.bakeoff.running.scoring import fresh_program, prompt_for
+from grammatike.bakeoff.running.scoring import prompt_for
 from grammatike.replies import read_reply
 from grammatike.scheme import RELATIONS, SEMANTIC_TYPES, SYNTACTIC_TYPES, TOKEN_TYPES
 from grammatike.spelling import letters
 from grammatike.verbal_units import verbal_unit_ids
 
 from .fixtures.gold_examples import HELD_OUT, TRAINING
-from .harness import PROJECT, cl100k
+from .harness import PROJECT, cl100k, fresh_program
 
 LABELS = (*RELATIONS, *SEMANTIC_TYPES, *SYNTACTIC_TYPES, *TOKEN_TYPES)
 

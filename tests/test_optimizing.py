@@ -112,7 +112,7 @@ def test_the_presets_are_dspys_own(size):
 
 
 def test_format_failures_reach_the_reflection_and_no_winner_is_said_so(bakeoff, server, teacher):
-    server.respond = lambda request: "Whatever you say."
+    server.respond = lambda request: "Whatever you say." if request.passage else "OK"
     output = bakeoff.start(f"{GEPA} --verbose").communicate()[0]  # the optimizer logs tracebacks
     assert "failed to parse" in teacher.requests[-1].text and "Whatever you say." in teacher.requests[-1].text
     assert "No proposal beat the starting instructions" in output
@@ -237,7 +237,7 @@ def test_only_perfect_solutions_become_demos(bakeoff, server, teacher):
     }
     teacher.respond = lambda request: almost.get(request.passage, str)(personas.teacher(request))
     output = bakeoff.run(f"{BOOTSTRAP} --max-labeled-demos 4")
-    assert "6 tried, 3 verified, 3 attached, beside 1 demos from the gold set" in output
+    assert "6 tried, 3 verified, 3 attached" in output and "1 demo from the gold set" in output
     solved = [demo for demo in server.requests[0].demos if personas.PLAN in demo]
     assert [str(TRAINING[index].tokengraph) in demo for index, demo in zip((2, 4, 5), solved, strict=True)] == [
         True
@@ -253,7 +253,7 @@ def test_gold_demos_alone_need_no_teacher_and_each_has_a_plan(bakeoff, server):
 
 
 def test_no_demo_at_all_is_an_error(bakeoff, server, teacher):
-    teacher.respond = lambda request: "No idea."
+    teacher.respond = lambda request: "No idea." if request.passage else "OK"
     assert "none of the teacher's 22 solutions" in bakeoff.run(f"{BOOTSTRAP} --max-labeled-demos 0", status=1)
     assert server.requests == []
 

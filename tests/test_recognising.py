@@ -27,7 +27,9 @@ SPELLINGS = {
     "llama-3.3-70b": "Meta-Llama-3_3-70B-Instruct accounts/fireworks/models/llama-v3p3-70b llama-3.3-70b-versatile",
     "deepseek-r1-distill-llama-70b": "DeepSeek-R1-Distill-Llama-70B deepseek-ai/DeepSeek-R1-Distill-Llama-70B-free",
     "gpt-oss-120b": "gpt-oss-120b openai/gpt-oss-120b-Turbo",
-    None: "Meta-Llama-3-8B-Instruct Hermes-3-Llama-3.1-8B Qwen2.5-Coder-7B microsoft/phi-4 Phi-4-mini-reasoning mine",
+    None: "Meta-Llama-3-8B-Instruct Hermes-3-Llama-3.1-8B Qwen2.5-Coder-7B microsoft/phi-4 Phi-4-mini-reasoning mine "
+    "gpt-4o openai/gpt-5 meta-llama/Llama-3.1-8B meta-llama/llama-3.1-8b Qwen2.5-7B llama-3.1-8b.Q4_K_M.gguf "
+    "llama3.1:8b-text-q4_0 deepseek-r1-distill-qwen-8b",
 }
 
 

@@ -3,7 +3,7 @@
 import io
 import re
 import shutil
-from collections import Counter, defaultdict
+from collections import Counter
 
 import pytest
 
@@ -14,7 +14,7 @@ from . import personas
 from .fixtures.gold_examples import HELD_OUT, TRAINING
 from .fixtures.made_up_sentences import made_up_sentences
 from .harness import BASELINE, ONE, PROJECT
-from .stand_in import Http
+from .stand_in import CutOff, Http
 
 ERROR_RATES = {
     "Llama-3.3-70B-Instruct": 0.01,
@@ -25,32 +25,15 @@ ERROR_RATES = {
 ROSTER = "--candidates llama-3.3-70b gpt-oss-20b qwen-8b phi-4-mini --stages baseline --score-teacher"
 
 
-def board(output):
-    """The leaderboard's cells, from all of its tables, by label."""
-    cells = defaultdict(str)
-    for label, line in re.findall(
-        r"^  (\S+) (\(.*)", output.partition("Leaderboard")[2].partition("The floor")[0], re.M
-    ):
-        cells[label] += line
-    return dict(cells)
-
-
-def test_ten_sentences_cannot_part_a_close_pair_and_a_hundred_can(bakeoff, server):
+def test_ten_sentences_show_only_a_large_gap_and_a_hundred_a_small_one(bakeoff, server):
     server.respond = lambda request: personas.erring(request, ERROR_RATES[request.model.partition("/")[2]])
-    ten = board(bakeoff.run(ROSTER))
-    order = list(ten)
-    assert (order[:2], order[4]) == (["stand-in-teacher", "llama-3.3-70b"], "phi-4-mini")
-    assert "too close to call" in ten[order[2]]
-    assert "too few to tell (needs about" in ten["llama-3.3-70b"]
-    assert "behind by" in ten["phi-4-mini"]
+    ten = bakeoff.run(ROSTER).grid
+    assert [ten[label]["verdict"] for label in ("llama-3.3-70b", "phi-4-mini")] == ["open", "behind"]
     assert bakeoff.row(label="stand-in-teacher")["provider"] == "teacher"
 
     bakeoff.write_sentences(made_up_sentences(100))
     output = bakeoff.run(f"{ROSTER} --held-out mine.txt")
-    many = board(output)
-    assert list(many) == ["stand-in-teacher", "llama-3.3-70b", "gpt-oss-20b", "qwen-8b", "phi-4-mini"]
-    assert "ahead of qwen-8b" in many["gpt-oss-20b"]
-    assert "The choice: llama-3.3-70b (huggingface, baseline) is as good as the teacher" in output
+    assert "llama-3.3-70b (huggingface, baseline) is as good as the teacher" in output
     assert {row["n"] for row in bakeoff.rows()} == {"10"}, "each set has its own file"
 
 
@@ -59,13 +42,13 @@ def test_gain_gap_and_the_report_of_every_stage(bakeoff, server, teacher):
     bakeoff.run(f"{ONE} --max-metric-calls 12 --score-teacher")
     bakeoff.report.unlink()
     server.requests, teacher.requests = [], []
-    output = bakeoff.run("--report", MODEL=None, HUGGINGFACE_API_KEY=None)
+    bakeoff.run("--report", MODEL=None, HUGGINGFACE_API_KEY=None)
     assert server.requests == teacher.requests == []
     baseline, gepa = float(bakeoff.row(label="llama-3.1-8b")["mean"]), float(bakeoff.row("gepa")["mean"])
-    assert re.search(rf"gepa\) .* \+{gepa - baseline:.3f}\?? +{(gepa - baseline) / (1 - baseline):.0%}", output)
-    assert "The floor is 0.09" in output
+    report = bakeoff.report.read_text(encoding="utf-8")
+    assert re.search(rf"gain \+{gepa - baseline:.3f}\??, {(gepa - baseline) / (1 - baseline):.0%} of the gap", report)
+    assert "floor, 0.09" in report
 
-    assert "Optimizing helped in" in output and bakeoff.report.exists()
     sentences = bakeoff.rows(bakeoff.records / "sentences.csv")
     assert Counter(row["passage"] for row in sentences) == {example.passage: 4 for example in HELD_OUT}
     assert sum(float(row["score"]) for row in sentences if row["stage"] == "gepa") / 10 == pytest.approx(gepa, abs=1e-4)
@@ -81,12 +64,9 @@ def test_the_headline_chooses_the_cheapest_row_that_is_good_enough(bakeoff, serv
     )
     bakeoff.write_sentences(made_up_sentences(20))
     flags = "--candidates dear cheap broken deepseek-r1-distill-llama-70b --stages baseline --held-out mine.txt"
-    process = bakeoff.start(f"{flags} --score-teacher --margin 0.3 --out r.csv")
-    output = process.communicate()[0].partition("Leaderboard")[2]
-    assert max(map(len, output.splitlines())) <= 100
-    output = " ".join(output.split())
-    assert "The choice: cheap (huggingface, baseline) is as good as the teacher" in output
-    assert "because of an error: broken (huggingface, baseline)" in output
+    output = bakeoff.run(f"{flags} --score-teacher --margin 0.3 --out r.csv", status=1)
+    assert "The choice so far: cheap (huggingface, baseline) is as good as the teacher" in output
+    assert output.grid["broken"]["baseline"] == "error"
 
 
 def test_a_terminal_gets_a_bar_with_the_count_the_tokens_and_the_best_score():
@@ -113,9 +93,10 @@ def test_sentences_right_words_to_correct_and_costs_are_worked_out_on_paper(bake
 
     bakeoff.with_roster_entry({"label": "mine", "model": "huggingface/me/mine", "price": (0, 10)})
     server.respond, server.count_tokens = respond, lambda text: 2000 if "<passage>" in text else 500
-    line = board(bakeoff.run("--candidates mine --stages baseline"))["mine"]
+    line = bakeoff.run("--candidates mine --stages baseline").grid["mine"]
     words = sum(row.tokentype == "lexical" for example in HELD_OUT for row in example.tokengraph)
-    assert re.search(rf"9 of 10 +{200 / words:.0f} .*?{500 * 190 / words * 10 / 1000:.2f} ", line)
+    assert (line["to correct"], line["dollars"]) == (f"{200 / words:.0f}", f"{500 * 190 / words * 10 / 1000:.2f}")
+    assert ">9 of 10<" in bakeoff.report.read_text(encoding="utf-8")
     output = bakeoff.run(
         "--candidates mine --stages gepa --max-metric-calls 90 --dry-run", MODEL="openai/claude-opus-5"
     )
@@ -130,21 +111,20 @@ def test_a_row_with_no_record_is_listed_apart_and_an_edited_one_is_pointed_out(b
     (bakeoff.records / "baseline_huggingface_qwen-8b.json").write_text("{damaged")
     bakeoff.csv.write_text(bakeoff.csv.read_text().replace("~4B,baseline,10,1.0000", "~4B,baseline,10,0.2"))
     output = bakeoff.run("--report")
-    assert list(board(output)) == ["gpt-oss-20b", "phi-4-mini"]
-    assert re.findall(r"^  (\S+) \(huggingface, baseline\) +(\S+)$", output.split("no run record")[1], re.M) == [
-        ("qwen-8b", "1.0000")
-    ]
+    assert [output.grid[label]["baseline"] for label in ("gpt-oss-20b", "qwen-8b")] == ["1.000", "(1.000)"]
     assert "phi-4-mini (huggingface, baseline): 1.0000, where the file has 0.2" in output
 
 
 def test_no_verdict_rests_on_a_failing_teacher_and_no_gain_on_changed_settings(bakeoff, server, teacher):
+    bakeoff.with_short_roster("llama-3.1-8b")
+    server.respond = lambda request: CutOff("t0|") if request.limit == 900 else personas.perfect(request)
     bakeoff.run(f"{BASELINE} --max-tokens 900")
     bakeoff.run(f"{ONE} --stages bootstrap")
-    teacher.respond = lambda request: "I would rather not."
+    teacher.respond = lambda request: "Οὐκ ἐθέλω."
     output = bakeoff.run("--only-teacher")
     assert (len(server.requests), len(teacher.requests)) == (20, 13)
-    assert "Too many of the teacher's replies failed" in output
-    assert "The choice" not in output and "+0.000" not in output and "its max_tokens is" in output
+    assert "too many of its replies failed" in output and "The choice" not in output
+    assert "its output limit was 900" in bakeoff.report.read_text(encoding="utf-8")
 
 
 def test_a_row_lost_to_a_stale_spreadsheet_is_noticed_and_can_be_restored(bakeoff):
@@ -187,7 +167,7 @@ def test_mixing_held_out_sets_is_refused_before_any_request(bakeoff, server):
     assert len(server.requests) == 20
 
 
-def test_a_treebank_is_converted_and_its_rejections_counted(bakeoff, server):
+def test_a_treebank_is_converted(bakeoff, server):
     (bakeoff.folder / "trees").mkdir()
     (bakeoff.folder / "trees/mine.xml").write_text(
         """<treebank xml:lang="grc"><sentence id="1">
@@ -201,7 +181,7 @@ def test_a_treebank_is_converted_and_its_rejections_counted(bakeoff, server):
     )
     server.respond = lambda request: "<verbalunits>t3|independent|transitive active</verbalunits>"
     output = bakeoff.run(f"{BASELINE} --held-out trees")
-    assert "Kept 1 of the treebank's 2 sentences. Rejected:" in output and "mean 0.3000" in output
+    assert "Kept 1 of the treebank's 2 sentences." in output and "mean 0.3000" in output
     assert [request.passage for request in server.requests] == ["ὁ γεωργὸς ἵππον τρέφει."]
 
 
@@ -239,4 +219,4 @@ def test_a_file_of_format_1_on_other_sentences_can_be_added_to(bakeoff):
     (gold,) = bakeoff.folder.glob("stand_in_records/gold_*.txt")
     personas.teach_personas(read_gold(gold.read_text(encoding="utf-8"), "gold"))
     output = bakeoff.run(f"{BASELINE} --out stand_in.csv --held-out {gold}")
-    assert list(board(output)) == ["llama-3.1-8b", "stand-in"]
+    assert [output.grid["llama-3.1-8b"]["baseline"], output.grid["stand-in"]["bootstrap"]] == ["1.000", "0.717"]

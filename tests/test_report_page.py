@@ -9,16 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grammatike import GOLD_EXAMPLES
+from grammatike import GOLD_EXAMPLES, syntax_metric
+from grammatike.bakeoff.commands import Workspace
+from grammatike.bakeoff.decision import Board, Decision, Standing
 from grammatike.bakeoff.models.route import Reply
-from grammatike.bakeoff.results.scores import score_reply
-from grammatike.bakeoff.results.standings import Board, Leaderboard, Standing, build_leaderboard
-from grammatike.bakeoff.results.store import Store
-from grammatike.bakeoff.show import verdicts
-from grammatike.bakeoff.show.headline import headline
-from grammatike.bakeoff.show.report import accuracy, page
+from grammatike.bakeoff.results import Rescorer, ResultsFolder, scores
+from grammatike.bakeoff.show.advice import advice_of
+from grammatike.bakeoff.show.report import accuracy, columns, page
 from grammatike.bakeoff.show.report.document import trees_page
-from grammatike.bakeoff.split import Source
 from grammatike.comparison import Comparison
 from grammatike.data.drafts import Draft
 from grammatike.data.edited_text import Sentence
@@ -26,6 +24,7 @@ from grammatike.data.gold_file import gold_example
 from grammatike.replies import read_reply
 from grammatike.scheme import TokenAnalysis, VerbalExpression
 from grammatike.tables import read_table
+from model_bakeoff import EXPERIMENT
 
 from . import personas
 from .fixtures.gold_examples import HELD_OUT
@@ -67,9 +66,13 @@ def respond(request):
     return personas.learner(request)
 
 
+def score_reply(gold, reply):
+    return scores.score_reply(gold, reply, syntax_metric)
+
+
 def load(path):
-    store = Store(path, [])
-    return store, build_leaderboard(store, Source(None, list(GOLD_EXAMPLES)), 0.05)
+    folder = ResultsFolder(path, EXPERIMENT)
+    return folder, Workspace(folder, None).decision()
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +116,7 @@ def visit(tab):
 
 @pytest.fixture(scope="module")
 def sample(browser, tmp_path_factory):
-    """The store and leaderboard of a run with every stage, the teacher, failed replies and a row with an error."""
+    """The folder and leaderboard of a run with every stage, the teacher, failed replies and a row with an error."""
     with StandIn(respond) as server, StandIn(personas.teacher) as teacher:
         server.cost, teacher.cost = 0.0002, 0.03
         bakeoff = Bakeoff(tmp_path_factory.mktemp("sample"), server.url, teacher.url)
@@ -135,15 +138,15 @@ def own_report(sample, visit, tmp_path):
         standings = []
         for label, answers in replies.items():
             results = list(map(score_reply, gold, answers, strict=True))
-            record = sample[1].boards[0].candidates[-1].record.model_copy(update={"label": label, "examples": results})
-            standings.append(Standing(label, record, 0.05))
-        return Board(standings, None, gold, None)
+            run = sample[1].boards[0].candidates[-1].run.model_copy(update={"label": label, "examples": results})
+            standings.append(Standing(label, run))
+        return Board(standings, None)
 
     def write(*boards):
-        store = Store(tmp_path / "own.csv", [])
-        store.folder.mkdir()
-        page.write_report(store, Leaderboard([board(*each) for each in boards]))
-        return visit(store.report_path)
+        folder = ResultsFolder(tmp_path / "own.csv", EXPERIMENT)
+        gold = {label: gold for gold, replies in boards for label in replies}
+        page.write_report(folder, Decision(0.05, [board(*each) for each in boards]), lambda run: gold[run.label])
+        return visit(folder.report_path)
 
     return write
 
@@ -157,18 +160,19 @@ def row_number(sample, label, stage="baseline"):
 
 
 def test_the_verdict_the_charts_and_the_tables_have_every_row(sample, report):
-    store, leaderboard = sample
-    (board,) = leaderboard.boards
-    assert texts(report, "header .verdict p")[:-1] == headline(leaderboard, store)[:-1]  # the last has a path
+    folder, decision = sample
+    (board,) = decision.boards
+    assert texts(report, "header .verdict p")[:2] == advice_of(decision, folder).choice
+    assert len(texts(report, ".grid tbody tr")) == 11
     assert len(texts(report, ".chart .point")) == len(board.standings) == 6
     assert len(texts(report, ".constructions td")) == 6 * len({example.construction for example in HELD_OUT})
-    for column in verdicts.columns(board):
+    for column in columns.columns_of(board):
         assert texts(report, f'[data-title="{column.title}"]') == [column.cell(it) or "–" for it in board.standings]
     assert "model-labelled" in report.inner_text(".terms")
 
     assert len(texts(report, ".plot.hours g")) == 6
     teacher, cheap = (report.locator(f".plot.dollars g.{it}").first for it in ("teacher", "baseline"))
-    assert "★teacher" in teacher.text_content()
+    assert "★" in teacher.text_content()
     assert teacher.bounding_box()["x"] > cheap.bounding_box()["x"] + 100
 
 
@@ -183,21 +187,21 @@ def test_failure_is_told_from_bad_greek(sample, report):
 
 
 def test_what_optimizing_did_is_shown(sample, report):
-    store, leaderboard = sample
+    folder, decision = sample
     gepa, bootstrap = (
-        leaderboard.boards[0].standings[row_number(sample, "llama-3.1-8b", it)].record for it in ("gepa", "bootstrap")
+        decision.boards[0].standings[row_number(sample, "llama-3.1-8b", it)].run for it in ("gepa", "bootstrap")
     )
     assert personas.HINT in texts(report, ".diff ins")[0]
     assert " ".join(gepa.instructions.split()) in texts(report, ".instructions")
     assert texts(report, ".demo [lang]") == [demo["passage"] for demo in bootstrap.program["predict"]["demos"]]
-    assert texts(report, ".row code") == [store.program_path(record).name for record in (gepa, bootstrap)]
+    assert texts(report, ".row code") == [folder.program_path(record).name for record in (gepa, bootstrap)]
 
 
 def test_a_cell_leads_to_its_sentences_where_rows_are_compared(sample, report):
     row = row_number(sample, "llama-3.1-8b")
     report.locator(f'.relations [data-row="{row}"][data-label="subject"]').last.click()
     report.check("[name=mistaken]")
-    results = sample[1].boards[0].standings[row].record.examples
+    results = sample[1].boards[0].standings[row].run.examples
     mistaken = {it.passage for it in results if any("subject" in (m.expected, m.given) for m in it.mistakes)}
     assert set(texts(report, ".sentence > summary [lang]")) == mistaken != set()
     report.click(".choices button:has-text('teacher')")
@@ -306,13 +310,12 @@ def test_it_fits_a_phone_and_a_page_and_has_a_dark_theme(sample, visit):
 
 def test_files_of_format_1_are_shown(visit, tmp_path):
     shutil.copytree(PROJECT / "tests/fixtures/format_1", tmp_path, dirs_exist_ok=True)
-    store, leaderboard = load(tmp_path / "stand_in.csv")
-    page.write_report(store, leaderboard)
-    assert len(texts(visit(store.report_path), ".sentence")) == 2
+    folder, decision = load(tmp_path / "stand_in.csv")
+    page.write_report(folder, decision, Rescorer(folder, GOLD_EXAMPLES).gold_of)
+    assert len(texts(visit(folder.report_path), ".sentence")) == 2
 
-    leaderboard.boards[0].gold = []  # as if its file had been deleted
-    page.write_report(store, leaderboard)
-    assert "no longer in the records" in visit(store.report_path).inner_text(".frame")
+    page.write_report(folder, decision, lambda run: [])  # as if the copy of its gold had been deleted
+    assert "no longer in the records" in visit(folder.report_path).inner_text(".frame")
 
 
 def test_a_page_of_trees(visit, tmp_path):

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from grammatike.bakeoff.results.csv_file import COLUMNS, ResultsTable, parse_results, read_results
 from grammatike.bakeoff.results.files import write_atomically
 from grammatike.bakeoff.results.spreadsheet import as_text, with_point
-from grammatike.bakeoff.roster import STAGES
 from grammatike.inputs import InputError
+from model_bakeoff import STAGES
 
 from .harness import BASELINE, PROJECT
 from .personas import perfect
@@ -54,7 +54,9 @@ WAYS = {
 def merged(path, cells):
     table = read_results(path)
     table.merge(cells)
-    return list(csv.reader(io.StringIO(table.to_bytes(["phi-4-mini", "qwen-8b"]).decode("utf-8-sig"), newline="")))
+    return list(
+        csv.reader(io.StringIO(table.to_bytes(["phi-4-mini", "qwen-8b"], STAGES).decode("utf-8-sig"), newline=""))
+    )
 
 
 @pytest.mark.parametrize("content", WAYS.values(), ids=WAYS)
@@ -203,9 +205,9 @@ def test_a_locked_file_keeps_its_content_and_leaves_no_draft(tmp_path, monkeypat
 
 def test_the_byte_order_mark_comes_only_with_non_ascii_text():
     table = ResultsTable()
-    assert table.to_bytes([]).startswith(b"label,")
+    assert table.to_bytes([], []).startswith(b"label,")
     table.merge({"label": "ἀρετή", "provider": "ollama", "stage": "gepa"})
-    assert table.to_bytes([]).startswith(b"\xef\xbb\xbflabel,")
+    assert table.to_bytes([], []).startswith(b"\xef\xbb\xbflabel,")
 
 
 @pytest.mark.parametrize("cell", ["=1+1", "+x", "-x", "@x", "\t=x", " =x", "a;=x", "a\r\n;@x"])
@@ -216,19 +218,19 @@ def test_no_cell_can_start_a_formula(cell):
 labels = st.text("ab=;,\"'ω -", min_size=1, max_size=4).map(str.strip).filter(lambda label: label and "'" not in label)
 
 
-@given(st.lists(st.tuples(labels, st.sampled_from(STAGES), st.none() | st.floats(0, 1)), max_size=12))
+@given(st.lists(st.tuples(labels, st.sampled_from(list(STAGES)), st.none() | st.floats(0, 1)), max_size=12))
 def test_merging_keeps_the_last_scores_of_every_row_and_settles(updates):
     text, expected = "", {}
     for label, stage, mean in updates:
         table = parse_results(text)
         outcome = {"error": "down"} if mean is None else {"mean": f"{mean:.4f}"}
         table.merge({"label": label, "provider": "ollama", "stage": stage} | outcome)
-        text = table.to_bytes(["b", "a"]).decode("utf-8-sig")
+        text = table.to_bytes(["b", "a"], STAGES).decode("utf-8-sig")
         key = label, "ollama", stage
         expected[key] = outcome.get("mean") or expected.get(key, "")
     table = parse_results(text)
     assert sorted((row.key, row["mean"]) for row in table.rows) == sorted(expected.items())
-    assert not updates or table.to_bytes(["b", "a"]).decode("utf-8-sig") == text
+    assert not updates or table.to_bytes(["b", "a"], STAGES).decode("utf-8-sig") == text
 
 
 @given(st.binary(max_size=60))

@@ -279,33 +279,32 @@ def test_one_provider_is_pinned_across_requests_stages_and_reruns(bakeoff, serve
     as_the_router(server, itertools.cycle(["novita", "nscale"]).__next__)
     output = bakeoff.run(BASELINE)
     (provider,) = {example["reply"]["served_by"] for example in bakeoff.record()["examples"]}
-    assert f"Served by {provider}." in output and f">{provider}<" in bakeoff.report.read_text(encoding="utf-8")
+    assert f"Served by {provider}." in output and f"served by {provider}" in bakeoff.report.read_text(encoding="utf-8")
     server.requests = []
     bakeoff.run(f"{ONE} --stages baseline bootstrap")
     assert {request.model for request in server.requests} == {f"{LLAMA}:{provider}"}
     assert bakeoff.record("bootstrap")["serving"]["provider"] == provider
 
 
-@pytest.mark.parametrize("change", ["endpoint", "provider"])
+@pytest.mark.parametrize("change", ["address", "provider"])
 def test_no_gain_is_claimed_across_different_serving(bakeoff, server, teacher, change):
     as_the_router(server, lambda: "novita")
     bakeoff.run(BASELINE)
     as_the_router(server, lambda: "nscale")
-    (bakeoff.records / "providers.txt").unlink()
+    bakeoff.sql("DELETE FROM pins")
     as_the_router(teacher, lambda: "novita")
-    url = teacher.url if change == "endpoint" else server.url
-    output = bakeoff.run(f"{ONE} --stages bootstrap", HUGGINGFACE_API_BASE=url)
-    assert f"No gain is shown for llama-3.1-8b (huggingface, bootstrap): its {change} is" in output
-    assert "+0.000" not in output
+    url = teacher.url if change == "address" else server.url
+    bakeoff.run(f"{ONE} --stages bootstrap", HUGGINGFACE_API_BASE=url)
+    report = bakeoff.report.read_text(encoding="utf-8")
+    assert f"No gain is shown for llama-3.1-8b (huggingface, bootstrap): its {change} was" in report
+    assert "+0.000" not in report
 
 
 @pytest.mark.parametrize(("flags", "asked_again"), [(BASELINE, 10), (OLLAMA, 6)])
 def test_kept_answers_expire_unless_a_digest_proves_the_model(bakeoff, server, flags, asked_again):
     server.respond = lambda request: Http(500) if len(server.requests) > 4 else perfect(request)
     bakeoff.run(f"{flags} --retries 0 --concurrency 1", status=1)
-    (journal,) = (bakeoff.records / "journals").iterdir()
-    entries = [json.loads(line) for line in journal.read_bytes().split(b"\n")[1:]]
-    journal.write_text("\n".join(json.dumps(entry | {"time": time.time() - 200 * 86_400}) for entry in entries))
+    bakeoff.sql("UPDATE replies SET received = received - 200 * 86400")
     server.respond, server.requests = perfect, []
     bakeoff.run(flags)
     assert len(server.requests) == asked_again

@@ -3,10 +3,11 @@
 import ast
 from importlib.util import resolve_name
 
-from .harness import PROJECT
+from .fixtures.made_up_sentences import made_up_sentences
+from .harness import ONE, PROJECT
 
 # Each part may import those before it.
-LAYERS = ["library", "treebank", "loose", "models", "results", "running", "show"]
+LAYERS = ["library", "treebank", "loose", "models", "results", "decision", "running", "show", "commands"]
 
 
 def layer_of(module):
@@ -28,6 +29,15 @@ def test_imports_point_one_way():
     assert backward == []
 
 
-def test_the_script_is_short_and_few_modules_lie_loose():
-    assert len((PROJECT / "model_bakeoff.py").read_bytes().splitlines()) < 450
-    assert len(list(PROJECT.glob("grammatike/bakeoff/[a-z]*.py"))) <= 6
+def test_the_scripts_own_stage_program_and_metric_are_the_ones_used(bakeoff, server):
+    bakeoff.edit_a_copy('"bootstrap": bootstrap_stage}', '"bootstrap": bootstrap_stage, "again": baseline_stage}')
+    bakeoff.edit_a_copy("with_instructions(instructions)", "with_instructions(instructions + ' Take care.')")
+    halved = "lambda *given: (it := syntax_metric(*given)).copy(score=it.score / 2)"
+    bakeoff.edit_a_copy("metric=syntax_metric)", f"metric={halved})")
+    bakeoff.write_sentences(made_up_sentences(3))
+    bakeoff.run(f"{ONE} --stages again baseline")
+    output = bakeoff.run(f"{ONE} --stages again --confirm mine.txt")
+    assert [(row["stage"], row["mean"]) for row in bakeoff.rows()] == [("baseline", "0.5000"), ("again", "0.5000")]
+    assert output.grid["llama-3.1-8b"]["again"].startswith("0.500") and bakeoff.confirmed()[0]["mean"] == "0.5000"
+    assert all("Take care." in request.text for request in server.requests)
+    assert "huggingface, again" in bakeoff.report.read_text(encoding="utf-8")

@@ -3,17 +3,12 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
-from grammatike.bakeoff.sequential import SequentialTest
-from grammatike.bakeoff.stats import Verdict, compare, mean_interval, t_quantile
+from grammatike.bakeoff.decision.sequential import SequentialTest
+from grammatike.bakeoff.decision.stats import Difference, compare, mean_interval
 
 from .simulation import MODELS, rates, sequential_rates
 
 score = st.integers(0, 1000).map(lambda value: value / 1000)
-
-
-@pytest.mark.parametrize("degrees", [5, 9, 10, 30, 299, 5000])
-def test_quantiles_agree_with_scipy(degrees):
-    assert t_quantile(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), abs=5e-4)
 
 
 @given(st.lists(score, min_size=6, max_size=30))
@@ -30,19 +25,19 @@ def test_ranking_agrees_with_scipys_paired_test(pairs, scale):
     assume(len({round(a - b, 6) for a, b in zip(first, second, strict=True)}) > 1)
     p = stats.ttest_rel(first, second).pvalue
     assume(abs(p - 0.05) > 1e-3)
-    assert (compare(first, second).kind != "undecided") == (p < 0.05)
+    assert (compare(first, second).verdict != "open") == (p < 0.05)
 
 
 def test_verdicts():
     hard_and_easy = [0.2, 0.9] * 5
-    assert compare([score + 0.05 for score in hard_and_easy], hard_and_easy).kind == "ahead", (
+    assert compare([score + 0.05 for score in hard_and_easy], hard_and_easy).verdict == "ahead", (
         "pairing sees through the spread"
     )
-    assert compare([0.7, 0.8] * 5, [1] * 10, margin=0.05) == Verdict("behind", pytest.approx(-0.25))
-    assert compare([1] * 10, [1] * 10, margin=0.05) == Verdict("undecided", 0, 80)
-    assert compare([0.98] * 300, [1] * 300, margin=0.05).kind == "as good"
-    assert compare([0.5] * 10, [0.5] * 10) == Verdict("undecided", 0, None)
-    assert (compare([0] * 5, [1] * 5).kind, mean_interval([1] * 5)) == ("undecided", None)
+    assert compare([0.7, 0.8] * 5, [1] * 10, margin=0.05) == Difference("behind", pytest.approx(-0.25))
+    assert compare([1] * 10, [1] * 10, margin=0.05) == Difference("open", 0)
+    assert compare([0.98] * 300, [1] * 300, margin=0.05).verdict == "as good"
+    assert compare([0.5] * 10, [0.5] * 10) == Difference("open", 0)
+    assert (compare([0] * 5, [1] * 5).verdict, mean_interval([1] * 5)) == ("open", None)
 
 
 @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
@@ -53,9 +48,8 @@ def test_at_ten_sentences_intervals_cover_and_verdicts_seldom_err(model):
     assert called_as_good <= 0.035
 
 
-def test_a_model_that_wins_nine_sentences_of_ten_is_ahead_and_equal_scores_are_tied():
-    assert compare([0.9] * 9 + [0.78], [0.8] * 10, margin=0.05).kind == "ahead"
-    assert compare([0.9] * 10, [0.9] * 10, margin=0.05).is_tied
+def test_a_model_that_wins_nine_sentences_of_ten_is_ahead():
+    assert compare([0.9] * 9 + [0.78], [0.8] * 10, margin=0.05).verdict == "ahead"
 
 
 @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
@@ -68,4 +62,5 @@ def test_a_sequential_verdict_needs_four_sentences_and_has_an_interval(differenc
     test = SequentialTest(margin, differences)
     low, high = test.interval()
     assert -1 <= low <= high <= 1
-    assert test.outcome == "open" or len(differences) >= 4 or margin > 0.1
+    assert {"ahead": low >= 0, "as good": low >= -margin, "behind": high <= -margin, "open": True}[test.verdict]
+    assert test.verdict == "open" or len(differences) >= 4 or margin > 0.1

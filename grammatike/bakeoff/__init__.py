@@ -1,5 +1,5 @@
 """The machinery behind model_bakeoff.py. Only `analyse_text`, and what that script documents, is a stable interface."""
 
-from .running import analyse_text
+from .commands import analyse_text
 
 __all__ = ["analyse_text"]

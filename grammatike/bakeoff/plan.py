@@ -1,8 +1,11 @@
 """What was asked for: candidates, stages, budgets, and how to send requests."""
 
 import inspect
+import json
 import math
+import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +20,8 @@ AUTO_PRESETS = {"light": (380, 4), "medium": (690, 5), "heavy": (1035, 7)}
 _MOST_FOR_PRESETS = 100
 MOST_LESSONS = 50  # of a large training set, the demo optimizers get only so many
 INSTRUCTIONS_LIMIT_MB = 1
+_JSON_LIMIT_MB = 100
+DEFAULT_MARGIN = 0.05
 _MIPRO_CANDIDATES = {"light": 6, "medium": 12, "heavy": 18}
 HOSTED_CONCURRENCY = 24
 CONFIRM_LIMIT = 300
@@ -95,13 +100,24 @@ class RequestOptions:
     retries: int = 5
     needs_key: bool = True  # not for a dry run, which reads only what is public
 
+    @property
+    def flags(self) -> dict[str, str]:
+        """Those that were given, and that a later command for the same row should repeat."""
+        names = ("ollama_api_base", "temperature", "max_tokens", "concurrency", "timeout")
+        given = {name: value for name in names if (value := getattr(self, name)) is not None}
+        return {f"--{name.replace('_', '-')}": str(value) for name, value in given.items()}
+
 
 @dataclass(frozen=True)
 class Instructions:
     """The wording from which every stage starts."""
 
     text: str = SyntaxAnalysis.instructions
-    file: str | None = None
+    path: Path | None = None
+
+    @property
+    def file(self) -> str | None:
+        return self.path.name.encode(errors="replace").decode() if self.path else None
 
     @property
     def digest(self) -> str:
@@ -109,13 +125,27 @@ class Instructions:
 
     @classmethod
     def read(cls, path: Path | None) -> Instructions:
+        """From plain text, a saved program or a run record."""
         if path is None:
             return cls()
-        lines = unicodedata.normalize("NFC", read_text(path, INSTRUCTIONS_LIMIT_MB)).replace("\ufeff", "").splitlines()
+        text = read_text(path, _JSON_LIMIT_MB if path.suffix == ".json" else INSTRUCTIONS_LIMIT_MB).replace(
+            "\ufeff", ""
+        )
+        if path.suffix.lower() == ".json" or re.match(r'\s*\{\s*"', text):
+            return cls(_wording_in_json(text, path), path)
+        lines = unicodedata.normalize("NFC", text).splitlines()
         text = inspect.cleandoc("\n".join(map(str.rstrip, lines)).strip())  # as DSPy will have it
         if not text or "\0" in text or text.startswith("{\\rtf"):
             raise InputError(f"{path} holds no plain text. Write the instructions there, and save it as UTF-8 text.")
-        return cls(text, path.name.encode(errors="replace").decode())
+        return cls(text, path)
+
+
+def _wording_in_json(text: str, path: Path) -> str:
+    with suppress(ValueError):
+        match json.loads(text):
+            case {"predict": {"signature": {"instructions": str(wording)}}} | {"starting_instructions": str(wording)}:
+                return wording
+    raise InputError(f"{path} is not a saved program. Give an optimized_*.json file, or plain UTF-8 text.")
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +11,6 @@ from grammatike import InputError
 
 type Entry = Mapping[str, Any]  # of CANDIDATES
 
-STAGES = ("baseline", "gepa", "bootstrap")
 TEACHER = "teacher"
 PREFIXES = {"huggingface": ("huggingface/",), "ollama": ("ollama_chat/", "ollama/"), "embedded": ("embedded/",)}
 MAX_LABEL_BYTES = 64
@@ -42,29 +42,67 @@ class Candidate:
         """The name that the provider knows."""
         return self.model.partition("/")[2]
 
+    @property
+    def entry(self) -> dict[str, Any]:
+        """What a run must keep, besides its row's cells, to reach this model again."""
+        names = ("temperature", "thinks", "api_key_env", "api_base_env", "price", "ollama_tag")
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
-def select_candidates(
-    roster: Sequence[Entry], provider: str, labels: list[str], model: str | None, label: str | None, may_rename: bool
-) -> list[Candidate]:
-    """With `may_rename`, a label without a model renames one candidate of the roster."""
-    if label is not None and model is None and may_rename and len(labels) == 1:
-        return [replace(select_candidates(roster, provider, labels, None, None, False)[0], label=_checked_label(label))]
-    if (model is None) != (label is None):
+
+@dataclass(frozen=True)
+class Selection:
+    """The flags that name candidates."""
+
+    provider: str
+    labels: Sequence[str] = ()
+    model: str | None = None
+    label: str | None = None
+    may_rename: bool = False  # then a label without a model renames the one candidate
+
+
+def select_candidates(roster: Sequence[Entry], selection: Selection, recorded: Sequence[Candidate]) -> list[Candidate]:
+    provider = selection.provider
+    if selection.label is not None and selection.model is None and selection.may_rename and len(selection.labels) == 1:
+        (candidate,) = _by_label(roster, provider, selection.labels, recorded)
+        return [replace(candidate, label=_checked_label(selection.label))]
+    if (selection.model is None) != (selection.label is None):
         raise InputError("--model and --label go together: give both or neither.")
-    if model is not None and labels:
+    if selection.model is not None and selection.labels:
         raise InputError("--candidates picks from the roster and --model names a model outside it: give only one.")
-    if model is not None:
-        return [_outsider(roster, provider, model, label)]
-    entries = {entry.get("label"): entry for entry in roster}
-    if len(entries) != len(roster):
-        raise InputError("Two entries of CANDIDATES share a label. Rename one.")
-    if unknown := [name for name in labels if name not in entries]:
-        raise InputError(f"Unknown label: {', '.join(unknown)}. The known labels are: {', '.join(map(str, entries))}.")
-    chosen = [_candidate(entry, provider) for name, entry in entries.items() if not labels or name in labels]
+    if selection.model is not None:
+        return [outsider(roster, provider, selection.model, selection.label)]
+    chosen = _by_label(roster, provider, selection.labels, recorded)
     if provider != "huggingface" and len(chosen) != 1:
         problem = f"--provider {provider} runs exactly one candidate at a time, and {len(chosen)} are selected"
         raise InputError(f"{problem}. Pick one with --candidates LABEL, or with --model and --label.")
     return together(chosen)
+
+
+def _by_label(
+    roster: Sequence[Entry], provider: str, labels: Sequence[str], recorded: Sequence[Candidate]
+) -> list[Candidate]:
+    """With no labels, the whole roster."""
+    entries = {entry.get("label"): entry for entry in roster}
+    if len(entries) != len(roster):
+        raise InputError("Two entries of CANDIDATES share a label. Rename one.")
+    others = {it.label: it for it in recorded if it.provider == provider and it.label not in entries}
+    for name in labels:
+        if name in entries or name in others:
+            continue
+        if elsewhere := next((it for it in recorded if it.label == name and it.provider != TEACHER), None):
+            raise InputError(f"{name} is recorded under another provider. Add --provider {elsewhere.provider}.")
+        raise InputError(f"Unknown label: {name}. The known labels are: {', '.join(map(str, [*entries, *others]))}.")
+    listed = [candidate_of(entry, provider) for name, entry in entries.items() if not labels or name in labels]
+    return listed + [candidate for name, candidate in others.items() if name in labels]
+
+
+def listed_candidates(roster: Sequence[Entry], provider: str) -> list[Candidate]:
+    """Those that this provider can run, passing over any entry that selecting it would refuse."""
+    candidates = []
+    for entry in roster if provider in PREFIXES else ():
+        with suppress(InputError):
+            candidates.append(candidate_of(entry, provider))
+    return candidates
 
 
 def together(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -73,17 +111,17 @@ def together(candidates: Sequence[Candidate]) -> list[Candidate]:
     return [replace(it, shares_its_server=models[it.api_base_env] > 1) for it in candidates]
 
 
-def _outsider(roster: Sequence[Entry], provider: str, model: str, label: str | None) -> Candidate:
+def outsider(roster: Sequence[Entry], provider: str, model: str, label: str | None) -> Candidate:
     """A model that the roster has under another label or provider suffix is still sampled as the roster says."""
     key = "ollama_model" if provider == "ollama" else "model"
     name = _model_string(model, provider).partition("/")[2]
     names = (name, f"huggingface/{name.partition(':')[0]}")
     entry: Entry = next((entry for entry in roster if entry.get(key) in names), {})
     known = {fact: entry[fact] for fact in ("family", "tier", "temperature", "thinks") if fact in entry}
-    return _candidate(known | {"label": label, key: model}, provider)
+    return candidate_of(known | {"label": label, key: model}, provider)
 
 
-def _candidate(entry: Entry, provider: str) -> Candidate:
+def candidate_of(entry: Entry, provider: str) -> Candidate:
     model_key = "ollama_model" if provider == "ollama" else "model"
     if missing := [key for key in ("label", model_key) if key not in entry]:
         raise InputError(f"An entry of CANDIDATES has no {' or '.join(missing)}. Add it to {dict(entry)}.")

@@ -19,7 +19,6 @@ from grammatike.treebank.conversion import convert_treebank
 from .digest import digest
 
 BUILT_IN = "built-in"
-BUILT_IN_NAME = re.compile(r"the \d+ built-in sentences")  # the name of any other set begins with a number
 GOLD_FILE_LIMIT_MB = 50
 TOKENS_A_ROW = 64  # ample for a correct row, even where each byte of Greek is a token
 SAMPLE_SEED = 1
@@ -49,6 +48,7 @@ class Split:
     source: Source
     training: list[dspy.Example]  # in an order of which every beginning is spread over the constructions
     training_name: str
+    training_path: Path | None
     notes: list[str]
 
     @cached_property
@@ -80,11 +80,11 @@ def read_source(path: Path | None) -> Source:
         text = read_text(path, GOLD_FILE_LIMIT_MB)
         return Source(path, read_gold(text, str(path)), labelling=labelling_of(text))
     conversion = convert_treebank(path)
-    kept, rejected = len(conversion.examples), conversion.rejected
-    skipped = [f"Skipped: {message}" for message in conversion.skipped]
-    summary = f"Kept {kept} of the treebank's {kept + rejected.total()} sentences.{' Rejected:' if rejected else ''}"
-    reasons = [f"{count:>7}  {why}" for why, count in rejected.most_common()]
-    return Source(path, conversion.examples, [summary, *reasons, *skipped])
+    kept = len(conversion.examples)
+    notes = [f"Kept {kept} of the treebank's {kept + conversion.rejected.total()} sentences."]
+    if not kept:
+        notes += [f"{count:>7}  {why}" for why, count in conversion.rejected.most_common()]
+    return Source(path, conversion.examples, notes + [f"Skipped: {message}" for message in conversion.skipped])
 
 
 def load_split(slugs: Sequence[str], path: Path | None, limit: int | None, training_path: Path | None = None) -> Split:
@@ -115,10 +115,12 @@ def load_split(slugs: Sequence[str], path: Path | None, limit: int | None, train
 
     wordings = sorted(map(wording, held_out))
     if wordings == sorted(map(wording, built_in)):
-        set_id, name = f"{BUILT_IN}-{digest(sorted(slugs), 8)}", f"the {len(held_out)} built-in sentences"
+        set_id = f"{BUILT_IN}-{digest(sorted(slugs), 8)}"
+        name = f"the {len(held_out)} built-in sentences"
     else:
-        set_id, name = digest(wordings, 8), f"{len(held_out)} sentences of {source.name}"
-    return Split(held_out, set_id, name, source, spread(training), training_name, notes)
+        set_id = digest(wordings, 8)
+        name = f"{len(held_out)} sentences of {source.name}"
+    return Split(held_out, set_id, name, source, spread(training), training_name, training_path, notes)
 
 
 def wording(example: dspy.Example) -> str:

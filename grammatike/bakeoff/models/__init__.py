@@ -1,11 +1,24 @@
-"""Getting one answer from a model: keys and addresses, providers, retries, kept answers, the DSPy engine."""
+"""Getting one reply: keys and addresses, who answers, providers, retries, the store of replies, the DSPy engine."""
 
+from .answerer import Answerer, is_same, what_changed
 from .client import Client, ShowProgress, Watcher
 from .connect import connect_candidate, connect_teacher
-from .endpoints import load_environment
+from .endpoints import configured_teacher, load_environment
 from .engine import Engine, messages_of, response_of
-from .failures import GaveUp, NotAsked, StageFailed
-from .journal import Journal, SharedJournal
+from .failures import AnswererChanged, GaveUp, NotAsked, StageFailed
 from .providers.hosted import HostedRoute
-from .route import Messages, Price, Question, Reply, Serving, Settings, Usage, estimate_tokens, mean_tokens
-from .secrets import redact
+from .replies import ANALYSING, CONFIRMING, TEACHING, FormerReply, ReplyStore, stage_purpose
+from .route import (
+    SIMPLEST_QUESTION,
+    Messages,
+    Price,
+    Question,
+    Reply,
+    Serving,
+    Settings,
+    Usage,
+    estimate_tokens,
+    mean_tokens,
+    usage_of,
+)
+from .secrets import redact, without_login

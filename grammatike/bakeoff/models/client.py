@@ -1,28 +1,39 @@
-"""Asking a model patiently: retries, and fewer requests at once while it is rate-limited."""
+"""Asking a model patiently, and telling its own failures from its server's."""
 
-import json
 import random
+import re
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cache
-from importlib.metadata import distribution
-from pathlib import Path
+from itertools import count
 
 from ..roster import TEACHER, Candidate
-from .failures import ColdStart, GaveUp, Hiccup, ModelFault, NotAsked, Refusal, StageFailed, Unreachable, Withheld
+from .answerer import Answerer
+from .failures import (
+    ColdStart,
+    EmptyReply,
+    GaveUp,
+    ModelFault,
+    NotAsked,
+    Refusal,
+    StageFailed,
+    TransientError,
+    Unreachable,
+    Withheld,
+)
+from .prices import listed_price
 from .providers.limits import SHORTEST_ANSWER_TOKENS
-from .route import Price, Question, Reply, Route, Serving, Settings
+from .providers.transport import quoted
+from .route import SIMPLEST_QUESTION, Price, Question, Reply, Route, Settings
 from .secrets import redact
+from .throttle import Throttle
 from .transcript import Transcript
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 30.0
 EXTRA_RATE_LIMIT_RETRIES = 2  # with the default of five, enough to outlast a limit by the minute
 COLD_START_RETRIES = 25  # about ten minutes
-ANSWERS_KEEP = 7 * 24 * 3600  # seconds; after that, a hosted model may have changed
-_PRICES = "litellm/model_prices_and_context_window_backup.json"  # importing LiteLLM would take five seconds and 200 MB
 _SPARE_ROWS = 20  # a table has a row for each line of the token list, and some for implied words
 
 
@@ -41,46 +52,27 @@ class Watcher:
 type ShowProgress = Callable[[str, int], AbstractContextManager[Watcher]]  # takes a title and a total
 
 
-class Throttle:
-    """Halves the requests in flight at a 429, and lets them grow back by one for each round of answers."""
-
-    def __init__(self, ceiling: int) -> None:
-        self._ceiling, self.limit = ceiling, float(ceiling)
-        self._in_flight = self._cuts = 0
-        self._changed = threading.Condition()
-
-    @contextmanager
-    def slot(self) -> Iterator[None]:
-        with self._changed:
-            self._changed.wait_for(lambda: self._in_flight < int(self.limit))
-            self._in_flight += 1
-            cuts_at_start = self._cuts
-        try:
-            yield
-            with self._changed:
-                self.limit = min(self._ceiling, self.limit + 1 / self.limit)
-        except Hiccup as hiccup:
-            with self._changed:
-                if hiccup.rate_limited and cuts_at_start == self._cuts:  # one burst of refusals is one cut
-                    self.limit = max(1.0, min(self.limit, self._in_flight) / 2)
-                    self._cuts += 1
-            raise
-        finally:
-            with self._changed:
-                self._in_flight -= 1
-                self._changed.notify(2)
-
-
 class Client:
     """A candidate or the teacher, for the length of a run."""
 
     settings: Settings  # once prepared
 
     def __init__(self, candidate: Candidate, route: Route, address: str, concurrency: int, retries: int) -> None:
-        self.candidate, self.route, self.address, self.concurrency = candidate, route, address, concurrency
-        self._retries, self._is_teacher, self._answers = retries, candidate.provider == TEACHER, 0
-        self._throttle, self._preparing = Throttle(concurrency), threading.Lock()
+        self.candidate = candidate
+        self.route = route
+        self.address = address
+        self.concurrency = concurrency
         self.lasting_failure: str | None = None
+        self.answers = 0
+        self._retries = retries
+        self._is_teacher = candidate.provider == TEACHER
+        self._throttle = Throttle(concurrency)
+        self._preparing = threading.Lock()
+        self._possible_notices: dict[str, str | None] = {}  # by wording: the sentence that got it; None once cleared
+
+    @property
+    def answerer(self) -> Answerer:
+        return Answerer.of(self.candidate.model, self.address, self.settings).served(self.route.provider, None)
 
     def prepare(self, prompt_tokens: int) -> None:
         """Make the free checks once. A model that has failed for good fails again at once."""
@@ -97,36 +89,43 @@ class Client:
     def can_hold(self, prompt_tokens: int) -> bool:
         return not self.route.context or prompt_tokens + SHORTEST_ANSWER_TOKENS <= self.route.context
 
-    def still_trusts(self, kept: Reply, age: float) -> bool:
-        return (self.settings.name_the_weights or age < ANSWERS_KEEP) and self.route.still_serves(kept)
-
     def price(self, provider: str | None = None) -> Price | None:
         if given := self.candidate.price:
             return Price(input=given[0], output=given[1], source="the roster")
-        return self.route.price(provider) or (_listed_price(self.candidate.model) if self._is_teacher else None)
-
-    def serving_of(self, replies: Sequence[Reply]) -> Serving:
-        provider = ", ".join(sorted({reply.served_by for reply in replies if reply.served_by})) or None
-        model = ", ".join(sorted({reply.served_as for reply in replies if reply.served_as})) or None
-        cap = min(filter(None, (reply.output_cap for reply in replies)), default=None)
-        return Serving(provider=provider, model=model, output_cap=cap, price=self.price(provider))
+        return self.route.price(provider) or (listed_price(self.candidate.model) if self._is_teacher else None)
 
     def ask(self, question: Question, stop: threading.Event, watcher: Watcher) -> Reply:
+        empty_replies = count()
+
         def attempt() -> Reply:
-            transcript = Transcript(question.messages[-1]["content"].count("\n") + _SPARE_ROWS, watcher.heard)
-            with self._throttle.slot():
-                if stop.is_set():
-                    raise NotAsked
-                start = time.monotonic()
-                reply = self._ask_once(question, transcript)
-            self._answers += 1
-            # A reply is scored, so only a secret too long to be a word of the scheme is taken out of it.
-            text, thinking = (redact(_encodable(part), shortest=16) for part in (transcript.text, transcript.thinking))
-            return replace(reply, text=text, thinking=thinking, seconds=time.monotonic() - start)
+            try:
+                reply = self._ask_once(question, stop, watcher)
+            except EmptyReply:
+                has_persisted = next(empty_replies) >= min(1, self._retries)
+                if not (self._is_teacher and has_persisted and question.passage):
+                    raise
+                self._ask_once(SIMPLEST_QUESTION, stop, watcher)  # if it answers that, its filter took this sentence
+                return Reply(fault="refused")
+            if reply.could_be_a_notice(question):
+                self._refuse_a_notice(reply, question, stop)
+            return reply
 
         return self._persist(attempt, stop, watcher)
 
-    def _ask_once(self, question: Question, transcript: Transcript) -> Reply:
+    def _ask_once(self, question: Question, stop: threading.Event, watcher: Watcher) -> Reply:
+        transcript = Transcript(question.messages[-1]["content"].count("\n") + _SPARE_ROWS, watcher.heard)
+        with self._throttle.slot():
+            if stop.is_set():
+                raise NotAsked
+            start = time.monotonic()
+            reply = self._reply_or_fault(question, transcript)
+        self.answers += 1
+        # A reply is scored, so only a secret too long to be a word of the scheme is taken out of it.
+        text, thinking = (redact(_encodable(part), shortest=16) for part in (transcript.text, transcript.thinking))
+        seconds = time.monotonic() - start
+        return replace(reply, text=text, thinking=thinking, seconds=seconds, output_limit=self.settings.max_tokens)
+
+    def _reply_or_fault(self, question: Question, transcript: Transcript) -> Reply:
         try:
             reply = self.route.ask(question, transcript)
         except ModelFault as fault:
@@ -138,30 +137,43 @@ class Client:
         wrote_nothing = not (transcript.text or transcript.thinking or reply.output_tokens)
         # A teacher's empty reply would be kept, as a wrong solution, for every candidate.
         if reply.is_whole and (wrote_nothing or (self._is_teacher and not transcript.text.strip())):
-            raise Hiccup("the reply was empty")
+            raise EmptyReply
         return reply
 
+    def _refuse_a_notice(self, reply: Reply, question: Question, stop: threading.Event) -> None:
+        """A weak model may give two sentences the same excuse. Only a server gives it to the simplest question too."""
+        wording = _wording(reply)
+        first_given_for = self._possible_notices.setdefault(wording, question.passage)
+        if first_given_for in (None, question.passage):
+            return
+        if _wording(self._ask_once(SIMPLEST_QUESTION, stop, Watcher())) == wording:
+            problem = f"{self.address} answers every request with the same words ({quoted(reply.text)})"
+            raise Refusal(f"{problem}, so no model is behind it now. Run it again once the server is up.")
+        self._possible_notices[wording] = None
+
     def _persist[T](self, attempt: Callable[[], T], stop: threading.Event, watcher: Watcher) -> T:
-        failures, answers_seen = 0, self._answers
+        failures = 0
+        answers_seen = self.answers
         while True:
             try:
                 return attempt()
             except Refusal as refusal:
                 raise self._noted(refusal) from None
-            except Hiccup as hiccup:
-                if isinstance(hiccup, Unreachable) and not self._answers:
-                    raise self._noted(Refusal(str(hiccup))) from None
-                if hiccup.rate_limited and self._answers > answers_seen:
-                    failures, answers_seen = 0, self._answers  # others are getting through, so our turn will come
+            except TransientError as error:
+                if isinstance(error, Unreachable) and not self.answers:
+                    raise self._noted(Refusal(str(error))) from None
+                if error.rate_limited and self.answers > answers_seen:
+                    failures = 0  # others are getting through, so our turn will come
+                    answers_seen = self.answers
                 backoff = FIRST_WAIT * 2**failures * random.uniform(1, 1.25)
                 failures += 1
-                retries = self._retries + (EXTRA_RATE_LIMIT_RETRIES if hiccup.rate_limited else 0)
-                if isinstance(hiccup, ColdStart):
+                retries = self._retries + (EXTRA_RATE_LIMIT_RETRIES if error.rate_limited else 0)
+                if isinstance(error, ColdStart):
                     retries = max(retries, COLD_START_RETRIES)
                     watcher.waiting("waiting for the model to start")
-                if failures > retries or stop.wait(min(max(backoff, hiccup.retry_after or 0), LONGEST_WAIT)):
-                    message = f"no answer in {failures} attempts: {str(hiccup).rstrip('.')}. Run it again to resume."
-                    raise self._noted(GaveUp(message, lasting=isinstance(hiccup, Unreachable))) from None
+                if failures > retries or stop.wait(min(max(backoff, error.retry_after or 0), LONGEST_WAIT)):
+                    message = f"no answer in {failures} attempts: {str(error).rstrip('.')}. Run it again to resume."
+                    raise self._noted(GaveUp(message, lasting=isinstance(error, Unreachable))) from None
 
     def _noted(self, refusal: Refusal) -> Refusal:
         """Say so if it is the teacher's, and remember it if it is for good."""
@@ -171,16 +183,9 @@ class Client:
         return refusal
 
 
-@cache
-def _listed_price(model: str) -> Price | None:
-    """Under its whole name or any shorter one, since a proxy puts prefixes before it and spaces into it."""
-    path, parts = Path(str(distribution("litellm").locate_file(_PRICES))), model.split("/")
-    table = json.loads(path.read_bytes()) if path.is_file() else {}
-    for name in ("/".join(parts[start:]) for start in range(len(parts))):
-        entry = table.get(name) or table.get(name.lower().replace(" ", "-")) or {}
-        if (read := entry.get("input_cost_per_token")) and (written := entry.get("output_cost_per_token")):
-            return Price(input=round(read * 1e6, 6), output=round(written * 1e6, 6), source="LiteLLM's table")
-    return None
+def _wording(reply: Reply) -> str:
+    """Without any time or request id."""
+    return " ".join(word for word in reply.text.split() if not re.search(r"\d", word))
 
 
 def _encodable(text: str) -> str:

@@ -13,6 +13,7 @@ from grammatike import InputError
 from grammatike.inputs import read_text
 
 from ..roster import PREFIXES, Candidate
+from .answerer import Answerer
 from .secrets import remember_secret, without_login
 
 ROUTER = "https://router.huggingface.co/v1"
@@ -165,3 +166,13 @@ def teacher_settings(ollama_flag: str | None) -> tuple[str, Endpoint]:
 def _provider_of(model: str) -> str:
     """For a bare name such as claude-opus-5, its first word stands for the provider."""
     return re.split(r"/" if "/" in model else r"-", model)[0]
+
+
+def configured_teacher(ollama_flag: str | None) -> Answerer | None:
+    """As far as the settings alone tell, with or without a key."""
+    try:
+        model, endpoint = teacher_settings(ollama_flag)
+    except InputError:
+        name = _setting("REFLECTION_MODEL") or _setting("MODEL")
+        return Answerer(model=name) if name else None
+    return Answerer(model=model, address=endpoint.address if endpoint.url else None)

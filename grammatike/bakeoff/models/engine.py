@@ -1,19 +1,42 @@
-"""One model's part in one stage, as a DSPy engine: it never sends a request twice, and it counts."""
+"""One answerer's part in one piece of work, as a DSPy engine. It sends nothing twice, and mixes no answerers."""
 
 import threading
+import time
 from concurrent.futures import Future
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import dspy
 from dspy import lm15
 
-from ..digest import digest
+from .answerer import Answerer, what_changed
 from .client import Client, Watcher
-from .failures import NotAsked, Overflow, StageFailed
-from .journal import Journal
-from .route import Fault, Messages, Question, Reply, Serving, Usage, mean_tokens
+from .failures import AnswererChanged, NotAsked, Overflow, StageFailed
+from .replies import Kept, ReplyStore
+from .route import Fault, Messages, Question, Reply, Serving, Usage, usage_of
 from .secrets import redact
+
+_FAILURES_OF_AN_OUTAGE = 5  # in a row, besides those that were in flight together
+
+
+class _Answer(NamedTuple):
+    question: Question | None  # kept only for the teacher's advice, since a corpus's would fill the memory
+    reply: Reply
+    was_reused: bool
+
+
+class Stopwatch:
+    """Seconds since starting, plus what earlier runs spent on the replies that were reused."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._earlier = 0.0
+
+    @property
+    def elapsed(self) -> float:
+        return self._earlier + time.monotonic() - self._started
+
+    def count_in(self, earlier: float) -> None:
+        self._earlier = max(self._earlier, earlier)
 
 
 class _LM(dspy.BaseLM):
@@ -25,17 +48,25 @@ class _LM(dspy.BaseLM):
 
 
 class Engine:
-    def __init__(self, client: Client, journal: Journal, is_optimizing: bool = False, presses_on: bool = False) -> None:
-        self.client, self.journal = client, journal
+    def __init__(self, client: Client, replies: ReplyStore, purpose: str, answerer: Answerer | None = None) -> None:
+        """Every reply will be `answerer`'s: by default, whoever answered this client's model last."""
+        self.client = client
+        self.answerer = answerer or replies.as_last_seen(client.answerer)
         self.lm = _LM(client.candidate.model, engine=self, cache=False, num_retries=0)
-        self.watcher, self.stopped, self.this_thread = Watcher(), threading.Event(), threading.local()
+        self.watcher = Watcher()
+        self.stopwatch = Stopwatch()
+        self.this_thread = threading.local()
         self.failure: StageFailed | None = None
-        self.is_optimizing = is_optimizing  # a prompt that is too long then fails alone, and not the stage
-        self.presses_on = presses_on  # past a failure that may be one request's own
+        self.is_optimizing = False  # a prompt that is too long then fails alone, and not the stage
+        self.goes_on_after_a_failure = False  # one that may be a single request's own
         self.too_long: list[Messages] = []  # each such prompt, without its sentence
-        self._requests: dict[str, Future[tuple[Reply, bool]]] = {}  # by key: the reply, and whether it was reused
+        self._replies = replies
+        self._purpose = purpose
+        self._requests: dict[str, Future[_Answer]] = {}
         self._first_prompt: Messages | None = None
-        self._failures_in_a_row, self._lock = 0, threading.Lock()
+        self._failures_in_a_row = 0
+        self._stopped = threading.Event()
+        self._lock = threading.Lock()
 
     @property
     def last_reply(self) -> Reply:
@@ -48,81 +79,107 @@ class Engine:
         return response_of(request, reply)
 
     def ask(self, question: Question) -> Reply:
-        own_choices = [choice for choice in (question.temperature, question.rollout) if choice is not None]
-        key = digest([self.client.settings.model_dump(), question.messages, *own_choices])
-        fresh: Future[tuple[Reply, bool]] = Future()
+        fresh: Future[_Answer] = Future()
         with self._lock:
-            request = self._requests.setdefault(key, fresh)
+            request = self._requests.setdefault(question.key, fresh)
             if self._first_prompt is None:
                 self._first_prompt = question.messages[:-1]
         if request is fresh:
             try:
-                fresh.set_result(self._answer(key, question))
+                fresh.set_result(self._answer(question))
                 self._failures_in_a_row = 0
             except NotAsked:
-                fresh.set_exception(NotAsked(str(self.failure)))
+                fresh.set_exception(self._not_asked())
             except StageFailed as failure:
                 fresh.set_exception(self._stop(failure))
             except Exception as error:  # noqa: BLE001  (a full disk, say: DSPy would score it 0)
                 fresh.set_exception(self._stop(StageFailed(redact(f"{type(error).__name__}: {error}"))))
-        self.this_thread.reply, self.this_thread.key = request.result()[0], key
+        self.this_thread.reply = request.result().reply
+        self.this_thread.question = question
         return self.last_reply
 
-    def _answer(self, key: str, question: Question) -> tuple[Reply, bool]:
-        request = partial(self.client.ask, question, self.stopped, self.watcher)
+    def _answer(self, question: Question) -> _Answer:
+        with self._replies.alone_with(self._purpose, self.answerer, question):
+            kept = self._replies.find(self._purpose, self.answerer, question, self.client.settings)
+            if kept:
+                self.stopwatch.count_in(kept.elapsed)
+            reply = kept.reply if kept else self._request(question)
+        self._require_the_same_answerer(reply)
+        return _Answer(None if question.passage else question, reply, was_reused=bool(kept))
+
+    def _request(self, question: Question) -> Reply:
+        expected = self.answerer
         try:
-            return self.journal.answer(key, request, self.client.still_trusts)
+            reply = self.client.ask(question, self._stopped, self.watcher)
         except Overflow:
             if not self.is_optimizing or question.messages[:-1] == self._first_prompt:
                 raise
             self.too_long.append(question.messages[:-1])
-            return Reply(fault="too long"), False
+            return Reply(fault="too long")
+        author = expected.served(reply.served_by, reply.served_as)
+        self._replies.add(self._purpose, author, question, Kept(reply, self.stopwatch.elapsed))
+        return reply
+
+    def _require_the_same_answerer(self, reply: Reply) -> None:
+        with self._lock:
+            author = self.answerer.served(reply.served_by, reply.served_as)
+            if change := what_changed(self.answerer, author):
+                raise AnswererChanged(f"{self.client.candidate.label} is not answered as before: {change}.")
+            self.answerer = author
 
     def _stop(self, failure: StageFailed) -> StageFailed:
         with self._lock:
             self._failures_in_a_row += 1
-            is_outage = self.client.lasting_failure or self._failures_in_a_row > 4 + self.client.concurrency
-            if self.presses_on and not is_outage:
+            is_outage = self._failures_in_a_row >= _FAILURES_OF_AN_OUTAGE + self.client.concurrency
+            would_recur = is_outage or self.client.lasting_failure or isinstance(failure, AnswererChanged)
+            if self.goes_on_after_a_failure and not would_recur:
                 return failure
             self.failure = self.failure or failure
-        self.stopped.set()
+        self._stopped.set()
         return failure
+
+    def _not_asked(self) -> StageFailed:
+        return self.failure if isinstance(self.failure, AnswererChanged) else NotAsked(str(self.failure))
 
     def close(self) -> None:
         """Send nothing more, but wait for the answers on their way: they are paid for."""
-        self.stopped.set()
+        self._stopped.set()
         for request in list(self._requests.values()):
             request.exception()
         del self.lm  # it refers back to the engine, which would keep every reply in memory after the stage
 
-    def forget(self, last: int) -> None:
-        """Have the next run ask the latest requests afresh."""
-        self.journal.forget(list(self._requests)[-last:])
+    def retire_advice(self, latest: int) -> None:
+        """Have the next run ask afresh."""
+        for question in [answer.question for answer in self._answers() if answer.question][-latest:]:
+            self._replies.retire(self._purpose, self.answerer.model, question)
 
-    def forget_last_reply(self) -> None:
-        self.journal.forget([self.this_thread.key])
+    def retire_last_reply(self) -> None:
+        self._replies.retire(self._purpose, self.answerer.model, self.this_thread.question)
 
-    def _answers(self) -> list[tuple[Reply, bool]]:
+    def _answers(self) -> list[_Answer]:
         answers = [request.result() for request in list(self._requests.values()) if not request.exception()]
-        return [(reply, reused) for reply, reused in answers if reply.fault != "too long"]
+        return [answer for answer in answers if answer.reply.fault != "too long"]
 
     def serving(self) -> Serving:
-        return self.client.serving_of([reply for reply, _ in self._answers()])
+        replies = [answer.reply for answer in self._answers()]
+        if not replies:
+            return Serving()
+        return Serving(
+            provider=self.answerer.provider,
+            model=self.answerer.served_name,
+            output_cap=min(filter(None, (reply.output_cap for reply in replies)), default=None),
+            price=self.client.price(self.answerer.provider),
+        )
 
     def usage(self, count_reused: bool = True) -> Usage:
         answers = self._answers()
-        replies = [reply for reply, reused in answers if count_reused or not reused]
-        usage = Usage(calls=len(replies), reused=sum(reused for _, reused in answers))
-        for name in "prompt_tokens", "output_tokens", "cost":
-            values = [getattr(reply, name) for reply in replies]
-            if values and None not in values:  # a partial sum would pass for the whole
-                setattr(usage, name, sum(values))
-        if (price := self.serving().price) and (counts := mean_tokens(replies)):
-            usage.estimated_cost = len(replies) * price.of(*counts)
+        counted = [answer.reply for answer in answers if count_reused or not answer.was_reused]
+        usage = usage_of(counted, self.serving().price)
+        usage.reused = sum(answer.was_reused for answer in answers)
         return usage
 
     def faults(self, kind: Fault) -> int:
-        return sum(reply.fault == kind for reply, _ in self._answers())
+        return sum(answer.reply.fault == kind for answer in self._answers())
 
     @property
     def asked(self) -> int:

@@ -10,7 +10,7 @@ class ModelFault(Exception):
         self.kind = kind
 
 
-class Hiccup(Exception):
+class TransientError(Exception):
     """A failure that may pass."""
 
     def __init__(self, message: str, rate_limited: bool = False, retry_after: float | None = None) -> None:
@@ -18,11 +18,16 @@ class Hiccup(Exception):
         self.rate_limited, self.retry_after = rate_limited, retry_after
 
 
-class Unreachable(Hiccup):
+class EmptyReply(TransientError):
+    def __init__(self) -> None:
+        super().__init__("the reply was empty")
+
+
+class Unreachable(TransientError):
     """No connection at all: worth a retry only if the server has answered before."""
 
 
-class ColdStart(Hiccup):
+class ColdStart(TransientError):
     """The model is being loaded, which can take minutes."""
 
 
@@ -32,6 +37,10 @@ class StageFailed(BaseException):
 
 class NotAsked(StageFailed):
     """Another request's failure has already stopped the stage. The engine gives this one its words."""
+
+
+class AnswererChanged(StageFailed):
+    """A reply came from someone else than those before it did. The two must not be mixed."""
 
 
 class Refusal(StageFailed):

@@ -1,11 +1,16 @@
 """What every way of reaching a model has in common: the question, the settings and the reply."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
 
+from grammatike.cells import GREEK
+
+from ..digest import digest
 from .transcript import Transcript
 
 type Messages = list[dict[str, str]]
@@ -13,6 +18,7 @@ type Fault = Literal["loop", "garbled", "refused", "too long"]
 
 SEED = 1
 THINKING_TOKENS = 16_384
+_LONGEST_NOTICE = 1000  # characters
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,32 @@ class Question:
     @property
     def tokens(self) -> int:
         return estimate_tokens("".join(message["content"] for message in self.messages))
+
+    @property
+    def own_choices(self) -> list[float]:
+        return [choice for choice in (self.temperature, self.rollout) if choice is not None]
+
+    @cached_property
+    def key(self) -> str:
+        return digest([self.messages, *self.own_choices])
+
+    @property
+    def preamble(self) -> str:
+        """A digest of the instructions and demos, which one program sends with every sentence."""
+        return digest(self.messages[:-1])
+
+    @property
+    def passage(self) -> str | None:
+        """The sentence to be analysed, if that is what is asked."""
+        match = re.match(r"<passage>\n(.*)\n</passage>", self.messages[-1]["content"])
+        return match[1] if match else None
+
+    @property
+    def sentence_tokens(self) -> int:
+        return len(re.findall(r"\nt\d+\|", self.messages[-1]["content"])) if self.passage else 0
+
+
+SIMPLEST_QUESTION = Question([{"role": "user", "content": "Reply with the word OK."}])
 
 
 @dataclass(frozen=True)
@@ -38,7 +70,8 @@ class Reply:
     fault: Fault | None = None
     served_by: str | None = None  # the provider behind a router
     served_as: str | None = None  # the server's own name for the model
-    output_cap: int | None = None  # where the server allows less than our limit
+    output_limit: int | None = None
+    output_cap: int | None = None  # where the server allows less than that
 
     @property
     def answer_text(self) -> str:
@@ -48,6 +81,11 @@ class Reply:
     @property
     def is_whole(self) -> bool:
         return not self.cut_off and not self.fault
+
+    def could_be_a_notice(self, question: Question) -> bool:
+        """A gateway may answer in a model's place, with a few words that have nothing of the sentence in them."""
+        is_brief = self.is_whole and not self.thinking and 0 < len(self.text.strip()) < _LONGEST_NOTICE
+        return bool(is_brief and question.passage and not GREEK.search(self.text) and "|" not in self.text)
 
 
 class Price(BaseModel, frozen=True):
@@ -101,11 +139,6 @@ class Settings(BaseModel):
     def _only_what_applies(self, serialize: SerializerFunctionWrapHandler) -> Any:
         return {name: value for name, value in serialize(self).items() if name in self.model_fields_set}
 
-    @property
-    def name_the_weights(self) -> bool:
-        """Then the same settings prove the same model, however much later."""
-        return bool(self.digest or self.weights)
-
 
 @dataclass(frozen=True)
 class RouteOptions:
@@ -134,9 +167,14 @@ class Route(Protocol):
     def price(self, provider: str | None) -> Price | None:
         return None
 
-    def still_serves(self, reply: Reply) -> bool:
-        """Whether a kept reply came from where a new one would."""
-        return True
+    @property
+    def provider(self) -> str | None:
+        """The one behind a router that requests are sent to, if that is settled."""
+        return None
+
+    def keep_to(self, provider: str) -> None:
+        """Ask only this provider, if the route has a choice."""
+        return
 
 
 def estimate_tokens(text: str) -> int:
@@ -150,3 +188,14 @@ def mean_tokens(replies: Sequence[Reply]) -> tuple[float, float] | None:
     read = [reply.prompt_tokens for reply in replies if reply.prompt_tokens]
     written = [reply.output_tokens or estimate_tokens(reply.text + reply.thinking) for reply in replies]
     return (sum(read) / len(read), sum(written) / len(written)) if read else None
+
+
+def usage_of(replies: Sequence[Reply], price: Price | None) -> Usage:
+    usage = Usage(calls=len(replies))
+    for name in "prompt_tokens", "output_tokens", "cost":
+        values = [getattr(reply, name) for reply in replies]
+        if values and None not in values:  # a partial sum would pass for the whole
+            setattr(usage, name, sum(values))
+    if price and (counts := mean_tokens(replies)):
+        usage.estimated_cost = len(replies) * price.of(*counts)
+    return usage

@@ -1,11 +1,28 @@
-"""What is on disk, and the standings that follow from it, as numbers."""
+"""What is on disk: runs, confirmations, and the files that are written from them."""
 
-from .costs import REAL_SENTENCE_WORDS, Cost, cost_of, sentence_cost
-from .csv_file import require_writable
-from .files import file_name, write_atomically, write_unless_edited
-from .records import FORMAT_VERSION, DemoSummary, ExampleResult, Fingerprint, GepaSummary, Key, RunRecord
-from .rescoring import Rescorer
-from .scores import REASONS, Metric, failure_of, score_answer, score_reply, scorer_version
+from .analyses import write_analysis
+from .confirmations import Confirmation, Pair
+from .csv_file import ResultRow, ResultsTable, read_results, require_writable
+from .files import file_name, write_atomically
+from .folder import DEFAULT_OUT, ResultsFolder
+from .merging import Replaced, ReplacedProgram, ReplacedScores, merge_confirmed, merge_new_runs, restore
+from .migration import migrate
+from .rescoring import Gold, Rescorer, gold_of_pair, rescored
+from .runs import (
+    DemoSummary,
+    ExampleResult,
+    Fingerprint,
+    GepaSummary,
+    Key,
+    Named,
+    Run,
+    RunSummary,
+    by_construction,
+    failures,
+    mean_of,
+    score_cells,
+    share_scored,
+    total_trouble,
+)
+from .scores import REASONS, failure_of, score_answer, score_reply, scorer_version
 from .spreadsheet import as_text, encode_csv
-from .standings import Board, Leaderboard, Standing, build_leaderboard
-from .store import DEFAULT_OUT, Replaced, Store

@@ -7,15 +7,13 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from pathlib import Path
 
 from grammatike import InputError
 from grammatike.inputs import decoded, read_bytes
 
-from ..roster import STAGES
 from .formulas import Moves
-from .records import Key
+from .runs import Key
 from .spreadsheet import as_text, encode_csv, number, shows_decimal_comma, unguarded, with_point
 
 COLUMNS = (
@@ -54,18 +52,20 @@ class ResultRow:
         return value if value is not None and value <= 1 else None
 
     def shows(self, cells: Mapping[str, str]) -> bool:
-        """Whether it has these scores, to as many places as a spreadsheet has left it."""
-        for column in SCORE_COLUMNS:
-            shown = self[column]
-            places = len(shown.rstrip("%").partition(".")[2]) + 2 * shown.endswith("%")
-            value, rounding = number(shown), 0.5 / 10 ** max(2, places) + 1e-9
-            if (shown or column == "mean") and (value is None or abs(value - float(cells[column])) > rounding):
-                return False
-        return True
+        """Whether it has these scores. A column that the user has emptied or removed does not count."""
+        columns = [column for column in SCORE_COLUMNS if self[column] or column == "mean"]
+        return all(_is_rounded_from(self[column], cells[column]) for column in columns)
 
     @property
     def has_scores(self) -> bool:
         return bool(self["mean"])
+
+
+def _is_rounded_from(shown: str, exact: str) -> bool:
+    """To as many places as a spreadsheet has left it."""
+    places = len(shown.rstrip("%").partition(".")[2]) + (2 if shown.endswith("%") else 0)
+    value = number(shown)
+    return value is not None and bool(exact) and abs(value - float(exact)) <= 0.5 / 10 ** max(2, places) + 1e-9
 
 
 @dataclass
@@ -94,18 +94,23 @@ class ResultsTable:
                 if is_known_row and old[column] not in ("", written.get(column)):
                     new.cells[column] = old.cells[column]
             old.cells = new.cells
-        row = old or new
-        for column in (column for column in cells if column not in COLUMNS):  # a confirmation's, after the 17
-            self.own_columns += [column] * (column not in self.own_columns)
-            row.own_cells += [""] * (len(self.own_columns) - len(row.own_cells))
-            is_number = number(cells[column].removeprefix("-")) is not None
-            row.own_cells[self.own_columns.index(column)] = cells[column] if is_number else as_text(cells[column])
+        for column in cells:
+            if column not in COLUMNS:  # a confirmation's, after the 17
+                self._set_own_cell(old or new, column, cells[column])
         return True
 
-    def to_bytes(self, roster: Sequence[str]) -> bytes:
-        rows = sorted(filter(lambda row: row.is_result, self.rows), key=lambda row: _order(row.key, roster))
+    def _set_own_cell(self, row: ResultRow, column: str, cell: str) -> None:
+        if column not in self.own_columns:
+            self.own_columns.append(column)
+        row.own_cells += [""] * (len(self.own_columns) - len(row.own_cells))
+        is_number = number(cell.removeprefix("-")) is not None
+        row.own_cells[self.own_columns.index(column)] = cell if is_number else as_text(cell)
+
+    def to_bytes(self, labels: Sequence[str], stages: Sequence[str]) -> bytes:
+        rows = sorted((row for row in self.rows if row.is_result), key=lambda row: _order(row.key, labels, stages))
         rows += [row for row in self.rows if not row.is_result]  # the user's own
-        top, header = len(self.titles) + 1, [*COLUMNS, *self.own_columns]
+        top = len(self.titles) + 1
+        header = [*COLUMNS, *self.own_columns]
         placed = list(enumerate(rows, start=top + 1))
         moves = Moves(
             rows={line: line for line in range(1, top + 1)} | {row.line: at for at, row in placed if row.line},
@@ -114,15 +119,16 @@ class ResultsTable:
             results_before=[row.line for row in rows if row.line and row.is_result],
             results_after=[at for at, row in placed if row.is_result],
         )
-        body, text = [[*(row.cells.get(name, "") for name in COLUMNS), *row.own_cells] for row in rows], io.StringIO()
+        body = [[*(row.cells.get(name, "") for name in COLUMNS), *row.own_cells] for row in rows]
+        text = io.StringIO()
         lines = [*self.titles, header, *body]
         csv.writer(text).writerows([*map(moves.follow, line), *[""] * (len(header) - len(line))] for line in lines)
         return encode_csv(text.getvalue(), self.had_byte_order_mark)
 
 
-def _order(key: Key, roster: Sequence[str]) -> tuple[int, str, int, str]:
+def _order(key: Key, labels: Sequence[str], stages: Sequence[str]) -> tuple[int, str, int, str]:
     """Labels and stages that we do not know come last."""
-    return [*roster, key.label].index(key.label), key.label, [*STAGES, key.stage].index(key.stage), key.provider
+    return [*labels, key.label].index(key.label), key.label, [*stages, key.stage].index(key.stage), key.provider
 
 
 def require_writable(path: Path) -> None:
@@ -154,8 +160,10 @@ def parse_results(text: str) -> ResultsTable:
         return ResultsTable()
     delimiter, header_index = _find_header(text)
     lines = _read_lines(text, delimiter)
-    header, body = lines[header_index], {at + 1: line for at, line in enumerate(lines) if line and at > header_index}
-    position, width = _our_columns(header), max(map(len, lines[header_index:]))
+    header = lines[header_index]
+    body = {at + 1: line for at, line in enumerate(lines) if line and at > header_index}
+    position = _our_columns(header)
+    width = max(map(len, lines[header_index:]))
     if width * len(body) > 10 * SIZE_LIMIT_MB * 1_000_000:
         raise csv.Error(f"a row has {width} cells, too many for a results file")
     own = [index for index in range(width) if index not in position.values()]
@@ -173,12 +181,15 @@ def parse_results(text: str) -> ResultsTable:
 
 def _our_columns(header: list[str]) -> dict[str, int]:
     """If a column of the user's has one of our names, ours is the one spelt as we spell it, or else in its place."""
-    names, position = list(map(_column_name, header)), {}
-    for before, name in pairwise(["", *COLUMNS]):
-        ranked = [(header[at] != name, ["", *names][at] != before, at) for at, it in enumerate(names) if it == name]
-        if ranked:
-            position[name] = min(ranked)[-1]
-    return position
+    names = list(map(_column_name, header))
+
+    def likeness_to_ours(at: int) -> tuple[bool, bool]:
+        is_spelt_as_ours = header[at] == names[at]
+        follows_as_ours = ["", *names][at] == ["", *COLUMNS][COLUMNS.index(names[at])]
+        return is_spelt_as_ours, follows_as_ours
+
+    places = {name: [at for at, it in enumerate(names) if it == name] for name in COLUMNS}
+    return {name: max(found, key=likeness_to_ours) for name, found in places.items() if found}
 
 
 def _find_header(text: str) -> tuple[str, int]:
@@ -194,7 +205,8 @@ def _find_header(text: str) -> tuple[str, int]:
 def _read_lines(text: str, delimiter: str) -> list[list[str]]:
     """Strictly, since a stray quotation mark would swallow the rows after it."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
-    lines, last_good = [], 0
+    lines = []
+    last_good = 0
     try:
         for line in reader:
             while line and not line[-1].strip():

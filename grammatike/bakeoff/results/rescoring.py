@@ -1,75 +1,38 @@
 """Stored replies, scored by today's gold, reader and metric."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import dspy
 
 from grammatike import InputError, tokenize
+from grammatike.data.gold_file import read_gold, write_gold
 from grammatike.spelling import letters
 
-from ..split import Source, is_treebank, read_source
-from .records import FORMAT_VERSION, RunRecord
+from ..experiment import Metric
+from ..split import is_treebank, read_source
+from .confirmations import Confirmation, Pair
+from .folder import ResultsFolder, write_run
+from .runs import FORMAT_VERSION, Run
 from .scores import score_reply, scorer_version
-from .store import Store, write_record
 
 
-class Rescorer:
-    def __init__(self, store: Store, source: Source) -> None:
-        self._store, self._source = store, source
-        self._by_passage = {example.passage: example for example in reversed(source.examples)}  # the first wins
-        self._digests: dict[tuple[str, ...], str] = {}
+class Gold:
+    """Examples by their sentence. Of two with one sentence, the first counts."""
 
-    def records(self) -> list[RunRecord]:
-        """Call it under the store's lock."""
-        return list(map(self.rescore, self._store.scored_records()))
+    def __init__(self, examples: Sequence[dspy.Example]) -> None:
+        self._by_passage = {example.passage: example for example in reversed(examples)}
 
-    def restore(self) -> None:
-        """Keep for merging each record, and each confirmation, whose row is missing or differs from today's figures."""
-        with self._store.locked():
-            table = self._store.results()
-            for record in self.records():
-                row = table.find(record.key)
-                if not (row and row["model"] in (record.model, "") and row.shows(record.row())):
-                    self._store.keep(record)
-        for record in confirmed_records(self._store.confirmed):
-            self._store.confirmed.keep_if_new(record)
-
-    def gold_of(self, record: RunRecord) -> list[dspy.Example] | None:
-        """Today's gold for each sentence of the record, or failing that the latest stored. None if one is lost."""
-        passages = [result.passage for result in record.examples]
-        if not all(passages):  # format 1 has only slugs
-            as_scored = {example.slug: example.passage for example in self._store.gold(record.fingerprint.held_out)}
-            passages = [as_scored.get(result.slug, "") for result in record.examples]
-        gold = [self._by_passage.get(passage) or self._by_tokens.get(_tokens(passage)) for passage in passages]
-        return None if any(example is None for example in gold) else gold
+    def find(self, passage: str) -> dspy.Example | None:
+        if passage in self._by_passage or not self._by_passage:
+            return self._by_passage.get(passage)
+        return self._by_tokens.get(_tokens(passage))
 
     @cached_property
     def _by_tokens(self) -> dict[tuple[str, ...], dspy.Example]:
-        return {_tokens(it.passage): it for it in [*self._store.all_gold(), *self._source.examples[::-1]]}
-
-    def rescore(self, record: RunRecord) -> RunRecord:
-        """The work is done once for each change, and kept beside the record."""
-        gold = self.gold_of(record)
-        if gold is None:
-            return record
-        sentences = tuple(example.passage for example in gold)
-        if sentences not in self._digests:
-            self._digests[sentences] = self._store.keep_gold(gold)
-        today = record.fingerprint.model_copy(update={"held_out": self._digests[sentences], "scorer": scorer_version()})
-        if record.fingerprint == today:
-            return record
-        if (kept := self._store.as_last_scored(record)).fingerprint == today:
-            return kept
-        rescored = record.model_copy(update={"format_version": FORMAT_VERSION, "fingerprint": today})
-        rescored.examples = list(map(score_reply, gold, (result.reply for result in record.examples), strict=True))
-        rescored.teacher_examples = [
-            score_reply(example, result.reply) for example, result in zip(gold, record.teacher_examples, strict=False)
-        ]
-        write_record(self._store.record_path(record.key, "rescored"), rescored)
-        return rescored
+        return {_tokens(passage): example for passage, example in self._by_passage.items()}
 
 
 def _tokens(passage: str) -> tuple[str, ...]:
@@ -77,18 +40,82 @@ def _tokens(passage: str) -> tuple[str, ...]:
     return tuple(letters(token.text) for token in tokenize(passage))
 
 
-def confirmed_records(confirmed: Store) -> Iterator[RunRecord]:
-    """A gold file is read again, for any corrections. A treebank is not: converting it is slow, and --confirm does."""
-    rescorers: dict[Path, Rescorer] = {}
-    for record in confirmed.scored_records():
-        path = Path(record.confirmed_on or "")
-        is_gold_file = path.is_file() and not is_treebank(path)
-        if is_gold_file or record.fingerprint.scorer != scorer_version():
-            if path not in rescorers:
-                source = Source(path, [])
-                with suppress(InputError):  # while a file is half corrected and will not open, the stored copy serves
-                    source = read_source(path) if is_gold_file else source
-                rescorers[path] = Rescorer(confirmed, source)
-            with confirmed.locked():
-                record = rescorers[path].rescore(record)
-        yield record
+class Rescorer:
+    """Unless it is a dry run, the work is done once for each change, and kept. Then call it under the folder's lock."""
+
+    def __init__(self, folder: ResultsFolder, todays_gold: Sequence[dspy.Example], is_dry_run: bool = False) -> None:
+        self._folder = folder
+        self._metric = folder.experiment.metric
+        self._today = Gold(todays_gold)
+        self._is_dry_run = is_dry_run
+        self._digests: dict[tuple[int, ...], str] = {}
+        self._gold_file = cache(_gold_file)
+
+    def runs(self) -> list[Run]:
+        return list(map(self._rescored, self._folder.scored_runs()))
+
+    def gold_of(self, run: Run) -> list[dspy.Example]:
+        """Today's for each of its sentences, or else that by which it was last scored. Empty if one is lost."""
+        gold = [self._today.find(result.passage) for result in run.examples]
+        if any(example is None for example in gold):
+            kept = {example.slug: example for example in self._folder.gold(run.fingerprint.held_out)}
+            if any(result.slug not in kept for result in run.examples):
+                return []
+            gold = [self._today.find(kept[result.slug].passage) or kept[result.slug] for result in run.examples]
+        return gold
+
+    def _rescored(self, run: Run) -> Run:
+        if not (gold := self.gold_of(run)):
+            return run
+        sentences = tuple(map(id, gold))
+        if sentences not in self._digests:
+            self._digests[sentences] = self._folder.keep_gold(gold, self._is_dry_run)
+        today = {"held_out": self._digests[sentences], "scorer": scorer_version(self._metric)}
+        fingerprint = run.fingerprint.model_copy(update=today)
+        if fingerprint == run.fingerprint:
+            return run
+        results = [score_reply(it, result.reply, self._metric) for it, result in zip(gold, run.examples, strict=True)]
+        run = run.model_copy(update={"format_version": FORMAT_VERSION, "fingerprint": fingerprint, "examples": results})
+        if not self._is_dry_run:
+            write_run(self._folder.record_path(run.key), run)
+        return run
+
+    def confirmations(self) -> list[Confirmation]:
+        found = []
+        for stored in self._folder.ledger.confirmations():
+            confirmation = rescored(stored, self._gold_file(self._folder.locate(stored.source)), self._metric)
+            if confirmation is not stored and not self._is_dry_run:
+                self._folder.ledger.keep_confirmation(confirmation)
+            found.append(confirmation)
+        return found
+
+
+def _gold_file(path: Path | None) -> Gold:
+    """A treebank's corrections wait for the next --confirm, which reads it anyway."""
+    with suppress(InputError):  # while a file is half corrected and will not open, the kept gold serves
+        if path and not is_treebank(path):
+            return Gold(read_source(path).examples)
+    return Gold([])
+
+
+def rescored(confirmation: Confirmation, gold: Gold, metric: Metric) -> Confirmation:
+    """The same one, if nothing has changed."""
+    has_todays_scorer = confirmation.scorer == scorer_version(metric)
+
+    def up_to_date(pair: Pair) -> Pair:
+        example = gold.find(pair.ours.passage)
+        text = pair.gold if example is None else write_gold([example])
+        if has_todays_scorer and text == pair.gold:
+            return pair
+        example = example or gold_of_pair(pair)
+        ours, teachers = (score_reply(example, result.reply, metric) for result in (pair.ours, pair.teachers))
+        return Pair(gold=text, ours=ours, teachers=teachers)
+
+    pairs = list(map(up_to_date, confirmation.pairs))
+    if all(new is old for new, old in zip(pairs, confirmation.pairs, strict=True)):
+        return confirmation
+    return confirmation.model_copy(update={"pairs": pairs, "scorer": scorer_version(metric)})
+
+
+def gold_of_pair(pair: Pair) -> dspy.Example:
+    return read_gold(pair.gold, "a confirmation", check=False)[0]

@@ -1,23 +1,23 @@
 """From a stored reply to its scores: one way, for a reply of this run and for one of last month."""
 
-from collections.abc import Callable
+import inspect
 from functools import cache
 from importlib.resources import files
 
 import dspy
 
-from grammatike import find_unanchored_coordinated_verbs, syntax_metric, validate
+from grammatike import find_unanchored_coordinated_verbs, validate
 from grammatike.replies import read_reply
 from grammatike.scheme import Analysis, settled_words
 from grammatike.tables import write_table
 from grammatike.trouble import count_trouble
 
 from ..digest import digest
+from ..experiment import Metric
 from ..models import Reply
-from .records import ExampleResult, Outcome
+from .runs import ExampleResult, Outcome
 
-type Metric = Callable[[dspy.Example, Analysis], dspy.Prediction]
-
+_SUB_SCORES = ("field_score", "relation_score", "vu_score")
 MOST_FINDINGS = 50
 REASONS: dict[Outcome, str] = {
     "cut off": "the reply reached the output limit (--max-tokens raises it)",
@@ -29,10 +29,10 @@ REASONS: dict[Outcome, str] = {
 }
 
 
-def score_reply(gold: dspy.Example, reply: Reply) -> ExampleResult:
+def score_reply(gold: dspy.Example, reply: Reply, metric: Metric) -> ExampleResult:
     """Read as TableAdapter read it when it arrived."""
     answer = read_reply(reply.answer_text, gold.tokens) if reply.is_whole else None
-    return score_answer(gold, reply, answer, syntax_metric)
+    return score_answer(gold, reply, answer, metric)
 
 
 def score_answer(gold: dspy.Example, reply: Reply, answer: Analysis | None, metric: Metric) -> ExampleResult:
@@ -40,6 +40,8 @@ def score_answer(gold: dspy.Example, reply: Reply, answer: Analysis | None, metr
     known["settled_words"], known["words"] = settled_words(gold)
     if answer is None:
         outcome = failure_of(reply)
+        of_nothing = metric(gold, Analysis([], []))  # 0, or None for what the gold leaves open
+        known |= {name: of_nothing[name] for name in _SUB_SCORES}
         return ExampleResult(**known, outcome=outcome, feedback=REASONS[outcome])
     findings = validate(gold.tokens, answer) + find_unanchored_coordinated_verbs(answer)
     return ExampleResult(
@@ -60,7 +62,8 @@ def failure_of(reply: Reply) -> Outcome:
 
 
 @cache
-def scorer_version() -> str:
-    """Changes with any edit to the Greek library, which has the reader and the metric."""
+def scorer_version(metric: Metric) -> str:
+    """Changes with any edit to the metric, or to the Greek library, which has the reader."""
     modules = sorted((file for file in files("grammatike").iterdir() if file.name.endswith(".py")), key=str)
-    return digest([module.read_text(encoding="utf-8") for module in modules], 12)
+    own_source = inspect.getsource(metric) if inspect.isfunction(metric) else repr(metric)
+    return digest([own_source, *(module.read_text(encoding="utf-8") for module in modules)], 12)

@@ -1,10 +1,9 @@
-"""Running one stage: the runner, the scoring loop, and what keeps each optimizer honest."""
+"""Running one stage, one confirmation or one analysis, and what keeps each optimizer honest."""
 
-from .analysing import analyse_sentences, analyse_text, engine_for
-from .confirming import Confirmer
+from .analysing import analyse_with_row, analyse_with_teacher
+from .confirming import Confirmer, Confirming
 from .demos import demo_safeguards
-from .estimates import StageEstimate, candidate_cost, estimate_stage, lessons_cost, teacher_cost
+from .estimates import StageEstimate, candidate_cost, estimate_stage, lessons_cost, preamble_of, teacher_cost
 from .gepa import gepa_safeguards
-from .recorded import RecordedRow, best_row, recorded_rows
-from .runner import Runner, Stage
-from .scoring import fresh_program
+from .recorded import RecordedRow, revive
+from .runner import Runner, Stage, command_of, purpose_of, teacher_for

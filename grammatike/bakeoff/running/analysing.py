@@ -1,65 +1,65 @@
-"""Analysing a text with a recorded row, or the teacher, by the route that scored it."""
+"""Analysing sentences with a recorded row, or the teacher, by the route that scored it."""
 
-from pathlib import Path
+from contextlib import closing
 
 import dspy
 
-from grammatike import InputError, split_sentences, tokenize
+from grammatike import InputError, tokenize
 from grammatike.data.drafts import Draft, draft
 from grammatike.data.edited_text import Sentence
 from grammatike.data.gold_file import MAX_TOKENS
 
-from ..models import Engine, StageFailed, connect_teacher, load_environment
+from ..models import ANALYSING, AnswererChanged, Client, Engine, ReplyStore, StageFailed, Watcher
 from ..plan import RequestOptions
-from ..results import DEFAULT_OUT, REASONS, Key, Store, failure_of
-from ..roster import TEACHER, Candidate
-from .recorded import RecordedRow, best_row
+from ..results import REASONS, failure_of
+from .recorded import RESTORE_OR_RERUN, RecordedRow
 from .scoring import answer_of, ask_about_each
 
+_LENGTH_STEP = 50  # tokens. So a small edit to the text does not change the output limit.
 
-def analyse_text(
-    text: str, label: str, provider: str = "huggingface", stage: str | None = None, results: str | Path = DEFAULT_OUT
+
+def analyse_with_row(
+    sentences: list[Sentence], row: RecordedRow, options: RequestOptions, watcher: Watcher
 ) -> list[Draft]:
-    """Each sentence of the text, analysed by this label's best row of the results file, or by that of `stage`.
-
-    Keys and addresses come from the environment or .env. Raises InputError if the row cannot be run.
-    """
-    load_environment(Path.cwd())
-    store, sentences = Store(Path(results), []), split_sentences(text)
-    records = [it for it in store.read_only_records() if it.key == (label, provider, stage or it.stage)]
-    if not records:
-        raise InputError(f"{results} has no scored row for {label} on {provider}. Run a stage first.")
-    row = best_row([RecordedRow(Candidate(label, provider, record.model), record) for record in records])
-    return analyse_sentences(sentences, row.program(), engine_for(row, RequestOptions(), store, sentences))
-
-
-def engine_for(row: RecordedRow | None, options: RequestOptions, store: Store, sentences: list[Sentence]) -> Engine:
-    """The row's, or with none the teacher's."""
     longest = max(len(tokenize(sentence.passage)) for sentence in sentences)
+    longest = min(MAX_TOKENS, -(-longest // _LENGTH_STEP) * _LENGTH_STEP)
     try:
-        if row:
-            # In steps, so that a small edit to the text does not change the settings and so lose the kept answers.
-            client = row.connect(options, store, min(MAX_TOKENS, -(-longest // 50) * 50))
-            return Engine(client, row.journal(store, "analyse"), presses_on=True)
-        client = connect_teacher(options, store.pins)
-        client.prepare(0)
-        # A journal of its own: otherwise --confirm would score the teacher on the very draft that became the gold.
-        journal = store.lasting_journal(Key(client.candidate.label, TEACHER, "analyse"))
-        return Engine(client, journal, presses_on=True)
+        return _analyse(sentences, row.program(), row.engine(ANALYSING, options, longest), watcher)
+    except AnswererChanged as change:
+        raise InputError(f"{change} {RESTORE_OR_RERUN}") from None
     except StageFailed as failure:
-        raise InputError(f"{row.record.key}: {failure}" if row else str(failure)) from None
+        raise InputError(f"{row.run.key}: {failure}") from None
 
 
-def analyse_sentences(sentences: list[Sentence], program: dspy.Module, engine: Engine) -> list[Draft]:
+def analyse_with_teacher(
+    sentences: list[Sentence], program: dspy.Module, teacher: Client, replies: ReplyStore, watcher: Watcher
+) -> list[Draft]:
+    try:
+        teacher.prepare(0)
+        try:
+            return _analyse(sentences, program, Engine(teacher, replies, ANALYSING), watcher)
+        except AnswererChanged:  # its earlier answers are another model's
+            return _analyse(sentences, program, Engine(teacher, replies, ANALYSING), watcher)
+    except StageFailed as failure:
+        raise InputError(str(failure)) from None
+
+
+def _analyse(sentences: list[Sentence], program: dspy.Module, engine: Engine, watcher: Watcher) -> list[Draft]:
     """A draft for every sentence. One that fails says why, and stops the others only if they would fail too."""
 
     def analyse(sentence: Sentence) -> Draft:
         if len(tokens := tokenize(sentence.passage)) > MAX_TOKENS:
             raise StageFailed(f"it has over {MAX_TOKENS} tokens; divide it with a stop")
         if (answer := answer_of(program, engine, passage=sentence.passage, tokens=tokens)) is None:
-            engine.forget_last_reply()  # so that a rerun tries again
+            engine.retire_last_reply()  # so that a rerun tries again
             raise StageFailed(REASONS[failure_of(engine.last_reply)])
         return draft(sentence, answer)
 
-    outcomes = zip(sentences, ask_about_each(sentences, analyse, engine), strict=True)
-    return [it if isinstance(it, Draft) else Draft(sentence, failure=str(it)) for sentence, it in outcomes]
+    engine.watcher = watcher
+    engine.goes_on_after_a_failure = True
+    with closing(engine):
+        outcomes = ask_about_each(sentences, analyse, engine)
+    if isinstance(engine.failure, AnswererChanged):
+        raise engine.failure
+    pairs = zip(sentences, outcomes, strict=True)
+    return [it if isinstance(it, Draft) else Draft(sentence, failure=str(it)) for sentence, it in pairs]

@@ -1,18 +1,23 @@
 """What a stage could ask, worked out without asking."""
 
+from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from grammatike import GOLD_EXAMPLES
+import dspy
+
+from grammatike import GOLD_EXAMPLES, SyntaxAnalysis
 from grammatike.scheme import settled_words
 
+from ..decision import REAL_SENTENCE_WORDS, Cost, cost_of, sentence_cost
+from ..experiment import Experiment
 from ..models import Client, Price, Question, Reply, estimate_tokens
 from ..plan import MINIBATCH, Plan
-from ..results import REAL_SENTENCE_WORDS, Cost, RunRecord, cost_of, score_reply, sentence_cost
+from ..results import Run, score_reply
 from ..roster import TEACHER
 from ..split import Split
 from .demos import with_plan
-from .scoring import fresh_program, prompt_for
+from .scoring import prompt_for
 
 
 class StageEstimate(NamedTuple):
@@ -23,9 +28,10 @@ class StageEstimate(NamedTuple):
     teacher_is_shared: bool = False  # its answers serve every candidate
 
 
-def estimate_stage(name: str, plan: Plan, split: Split) -> StageEstimate:
-    """The most requests that it could make, before retries."""
-    program, to_candidate, to_teacher = fresh_program(plan.instructions.text), 0, 0
+def estimate_stage(name: str, plan: Plan, split: Split, experiment: Experiment) -> StageEstimate:
+    """The most requests that it could make, before retries. Of a stage of the user's own, only its scoring."""
+    program = experiment.program(plan.instructions.text)
+    to_candidate = to_teacher = 0
     if name == "gepa":
         to_candidate, to_teacher = plan.gepa.most_requests(len(split.training))
     elif name == "bootstrap":
@@ -36,33 +42,39 @@ def estimate_stage(name: str, plan: Plan, split: Split) -> StageEstimate:
     return StageEstimate(name, to_candidate + len(split.held_out), to_teacher, prompt_tokens, is_shared)
 
 
-def teacher_cost(teacher: Client, records: list[RunRecord], words: float | None) -> Cost:
+def preamble_of(program: dspy.Module) -> str:
+    return Question(prompt_for(program, GOLD_EXAMPLES[0])).preamble
+
+
+def teacher_cost(teacher: Client, runs: Sequence[Run], words: float | None, experiment: Experiment) -> Cost:
     """From its own row. Without one, from its price and a correct answer's length, so without any thinking."""
-    own = [record for record in records if record.provider == TEACHER and record.model == teacher.candidate.model]
-    return sentence_cost(own[0], words) if own else listed_cost(teacher.price(), words)
+    own = [run for run in runs if run.provider == TEACHER and run.model == teacher.candidate.model]
+    return sentence_cost(own[0], words) if own else _listed_cost(teacher.price(), words, experiment)
 
 
-def listed_cost(price: Price | None, words: float | None) -> Cost:
+def _listed_cost(price: Price | None, words: float | None, experiment: Experiment) -> Cost:
     example = max(GOLD_EXAMPLES, key=lambda example: len(example.tokens))
+    prompt = Question(prompt_for(experiment.program(SyntaxAnalysis.instructions), example))
     answer = estimate_tokens(f"{example.verbalunits}{example.tokengraph}")
-    reply = Reply(prompt_tokens=Question(prompt_for(fresh_program(), example)).tokens, output_tokens=answer)
-    return Cost(cost_of([score_reply(example, reply)], price, words).dollars)
+    result = score_reply(example, Reply(prompt_tokens=prompt.tokens, output_tokens=answer), experiment.metric)
+    return Cost(cost_of([result], price, words).dollars)
 
 
-def candidate_cost(client: Client, estimate: StageEstimate, records: list[RunRecord], split: Split) -> tuple[Cost, int]:
-    """Of all of a stage's requests, and how many go at once. Time is known only from an earlier row of this model."""
+def candidate_cost(
+    client: Client, stage: str, runs: Sequence[Run], split: Split, experiment: Experiment
+) -> tuple[Cost, int]:
+    """Of one request, and how many go at once. Time is known only from an earlier run of this model."""
     words = fmean(settled_words(example)[1] for example in split.held_out)
-    own = [record for record in records if record.model == client.candidate.model]
-    row = min(own, key=lambda record: record.stage != estimate.stage, default=None)
-    cost, at_once = (sentence_cost(row, words), row.at_once) if row else (listed_cost(client.price(), words), 1)
-    return cost.times(estimate.candidate_requests), min(at_once, MINIBATCH) if estimate.stage == "gepa" else at_once
+    own = [run for run in runs if run.model == client.candidate.model]
+    if not own:
+        return _listed_cost(client.price(), words, experiment), 1
+    run = next((run for run in own if run.stage == stage), own[0])
+    return sentence_cost(run, words), min(run.at_once, MINIBATCH) if stage == "gepa" else run.at_once
 
 
-def lessons_cost(teacher: Client, estimate: StageEstimate, records: list[RunRecord]) -> Cost:
-    """A proposal reads the instructions and a minibatch's answers, and writes the instructions again."""
+def lessons_cost(teacher: Client, estimate: StageEstimate, runs: Sequence[Run], experiment: Experiment) -> Cost:
+    """Of one request. A proposal reads the instructions and a minibatch's answers, and writes the former again."""
     if estimate.teacher_is_shared:
-        dollars = teacher_cost(teacher, records, REAL_SENTENCE_WORDS).dollars
-    else:
-        price = teacher.price()
-        dollars = price.of(2 * estimate.prompt_tokens, estimate.prompt_tokens) if price else None
-    return Cost(dollars).times(estimate.teacher_requests)
+        return Cost(teacher_cost(teacher, runs, REAL_SENTENCE_WORDS, experiment).dollars)
+    price = teacher.price()
+    return Cost(price.of(2 * estimate.prompt_tokens, estimate.prompt_tokens) if price else None)

@@ -6,7 +6,7 @@ from typing import Any
 
 import dspy
 
-from ..models import Question, Watcher
+from ..models import SIMPLEST_QUESTION, Watcher
 from ..plan import MINIBATCH
 from ..results import GepaSummary
 from .dspy_internals import is_format_failure, metric_calls_spent
@@ -14,7 +14,6 @@ from .proposals import Proposals, WholeJSONAdapter
 from .runner import Stage
 from .scoring import asking
 
-_KEY_CHECK = Question([{"role": "user", "content": "Reply with the word OK."}])
 _MOST_UNUSABLE_IN_A_ROW = 3
 _GUIDANCE = (
     "The new instruction replaces the old one whole, and the assistant sees no other rule. Keep every label, "
@@ -30,9 +29,12 @@ class GepaSafeguards:
     def __init__(self, stage: Stage, progress: Watcher) -> None:
         from dspy.teleprompt.gepa import InstructionProposer  # with it come all of DSPy's optimizers
 
-        self._stage, self._progress, self._budget = stage, progress, stage.plan.gepa
+        self._stage = stage
+        self._progress = progress
+        self._budget = stage.plan.gepa
         self._proposer = InstructionProposer(additional_instructions=_GUIDANCE, adapter=WholeJSONAdapter())
-        self._proposals, self._best = Proposals(stage), 0.0
+        self._proposals = Proposals(stage)
+        self._best = 0.0
         self.validation = stage.training[: self._budget.validation_size(len(stage.training))]
         self.settings: dict[str, Any] = {  # for dspy.GEPA
             "instruction_proposer": self._propose,
@@ -70,13 +72,15 @@ class GepaSafeguards:
 
     def review(self, optimized: dspy.Module) -> dspy.Module:
         """The best program that fits the candidate. Raises if it is the teacher's fault that there is no better one."""
-        results, proposals = optimized.detailed_results, self._proposals
-        scores, overflowed = results.val_aggregate_scores, proposals.drop_those_that_overflowed()
+        results = optimized.detailed_results
+        proposals = self._proposals
+        scores = results.val_aggregate_scores
+        overflowed = proposals.drop_those_that_overflowed()
         texts = [program.predict.signature.instructions for program in results.candidates]
         best = max((at for at, text in enumerate(texts) if text not in overflowed), key=lambda at: scores[at])
         if best == 0 and proposals.blames_the_teacher and (self._teacher_is_stuck or not proposals.accepted):
             raise proposals.failure()
-        self._stage.record.optimizer = GepaSummary(
+        self._stage.run.optimizer = GepaSummary(
             budget=self._budget.metric_calls,
             metric_calls=results.total_metric_calls,
             validation_size=len(self.validation),
@@ -94,7 +98,7 @@ class GepaSafeguards:
 @contextmanager
 def gepa_safeguards(stage: Stage) -> Iterator[GepaSafeguards]:
     # Check the key now: otherwise a refused one shows only after the candidate has answered the validation set.
-    stage.adviser.ask(_KEY_CHECK)
+    stage.adviser.ask(SIMPLEST_QUESTION)
     with stage.progress("gepa", stage.plan.gepa.metric_calls) as progress, asking(stage.candidate.lm):
         stage.candidate.watcher = progress
         yield GepaSafeguards(stage, progress)

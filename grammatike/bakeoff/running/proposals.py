@@ -23,7 +23,8 @@ class WholeJSONAdapter(dspy.JSONAdapter):
     """DSPy repairs broken JSON, which silently cuts a text at its first bare quotation mark."""
 
     def parse(self, signature: Any, completion: str) -> dict[str, Any]:
-        text, decoder = without_thinking(completion), json.JSONDecoder(strict=False)  # allows raw line breaks
+        text = without_thinking(completion)
+        decoder = json.JSONDecoder(strict=False)  # allows raw line breaks
         for opening in reversed(list(re.finditer(r'\{\s*"', text))):
             with suppress(ValueError):
                 fields, end = decoder.raw_decode(text, opening.start())
@@ -35,7 +36,9 @@ class WholeJSONAdapter(dspy.JSONAdapter):
 
 class Proposals:
     def __init__(self, stage: Stage) -> None:
-        self._stage, self.dropped, self.dropped_in_a_row = stage, Counter[str](), 0
+        self._stage = stage
+        self.dropped = Counter[str]()
+        self.dropped_in_a_row = 0
         self.accepted: list[str] = []
 
     def accept(self, text: str) -> bool:
@@ -48,7 +51,8 @@ class Proposals:
         return not reason
 
     def _objection(self, text: str) -> str | None:
-        stage, starting = self._stage, self._stage.plan.instructions.text
+        stage = self._stage
+        starting = stage.plan.instructions.text
         if stage.adviser.last_reply.fault == "refused":
             return "withheld by its filter"
         if not text.strip() or not stage.adviser.last_reply.is_whole:
@@ -72,8 +76,9 @@ class Proposals:
         return bool(self.dropped.keys() - {TOO_LONG})
 
     def failure(self) -> StageFailed:
-        count, reasons = self.dropped.total(), " or as ".join(self.dropped)
-        self._stage.adviser.forget(last=self.dropped_in_a_row or count)
+        count = self.dropped.total()
+        reasons = " or as ".join(self.dropped)
+        self._stage.adviser.retire_advice(latest=self.dropped_in_a_row or count)
         remedy = "Run the stage again, or set a stronger REFLECTION_MODEL."
         return StageFailed(f"teacher: {count} of its proposals were dropped, as {reasons}, and no other won. {remedy}")
 

@@ -8,16 +8,13 @@ from typing import Any
 
 import dspy
 
-from grammatike import SyntaxAnalysis, TableAdapter
+from grammatike import TableAdapter
 
+from ..experiment import Metric
 from ..models import Engine, Messages, NotAsked, Reply, StageFailed, messages_of, response_of
-from ..results import ExampleResult, Metric, score_answer
+from ..results import ExampleResult, score_answer
 
 _ADAPTER = TableAdapter()
-
-
-def fresh_program(instructions: str = SyntaxAnalysis.instructions) -> dspy.Module:
-    return dspy.ChainOfThought(SyntaxAnalysis.with_instructions(instructions))
 
 
 def asking(lm: Any, **settings: Any) -> Any:
@@ -46,7 +43,7 @@ def ask_about_each[Item, Result](
 
     def attempt(item: Item) -> Result | StageFailed:
         try:
-            return NotAsked(str(engine.failure)) if engine.failure and not engine.presses_on else ask(item)
+            return NotAsked(str(engine.failure)) if engine.failure and not engine.goes_on_after_a_failure else ask(item)
         except StageFailed as failure:
             return failure
 

@@ -1,7 +1,10 @@
-"""What people read: the console, verdicts in words, and the HTML report."""
+"""Numbers to words and pages. Nothing here asks a model or changes a result."""
 
+from .advice import grounds
 from .console import Console, harmless, interruptible, user_console
-from .dry_run import describe_plan
-from .leaderboard import publish
-from .row_commands import analyse_file, confirm_rows, describe_confirming
-from .summary import stage_summary, stages_left, what_was_replaced, what_was_saved
+from .grid import most_promising
+from .report.document import trees_page
+from .report.page import write_report
+from .screen import screen
+from .summary import confirming_summary, stage_summary, stages_left, what_was_replaced, what_was_saved
+from .words import OUTDATED, confirmed_cells, cost_words, counted

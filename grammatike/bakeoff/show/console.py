@@ -36,7 +36,8 @@ def interruptible[R](work: Callable[[], R]) -> R:
 
 class Console:
     def __init__(self, stream: TextIO) -> None:
-        self.stream, self._lock = stream, threading.Lock()
+        self.stream = stream
+        self._lock = threading.Lock()
 
     def say(self, *lines: str) -> None:
         self.write("".join(f"{line}\n" for line in lines))
@@ -78,11 +79,15 @@ class Progress(Watcher):
     """A bar on a terminal; elsewhere a plain line now and then, and whenever there is news."""
 
     def __init__(self, console: Console, title: str, total: int, bar: tqdm | None) -> None:
-        self._console, self._title, self._total, self._bar = console, title, total, bar
+        self._console = console
+        self._title = title
+        self._total = total
+        self._bar = bar
         self._done = self._tokens = 0
         self._best: float | None = None
         self._wait = ""
-        self._last_shown, self._lock = time.monotonic(), threading.Lock()
+        self._last_shown = time.monotonic()
+        self._lock = threading.Lock()
 
     def answered(self) -> None:
         with self._lock:
@@ -91,7 +96,8 @@ class Progress(Watcher):
 
     def heard(self, text: str) -> None:
         with self._lock:
-            self._tokens, self._wait = self._tokens + max(1, len(text) // 4), ""  # a stream comes token by token
+            self._tokens += max(1, len(text) // 4)  # a stream comes token by token
+            self._wait = ""
             self._show(after=6 * _SECONDS_BETWEEN_LINES)
 
     def waiting(self, reason: str) -> None:

@@ -4,7 +4,6 @@ import math
 import re
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
@@ -12,12 +11,13 @@ from pydantic import AliasChoices, BaseModel, Field
 from grammatike.bakeoff.roster import TEACHER, Candidate
 
 from ..endpoints import Endpoint, is_hugging_face
-from ..failures import Hiccup, ModelFault, Overflow, Refusal
+from ..failures import ModelFault, Overflow, Refusal, TransientError
+from ..replies import ReplyStore
 from ..route import Price, Question, Reply, Route, RouteOptions, Settings
 from ..transcript import Transcript
 from .limits import Body, Limits, was_cut_off
-from .model_names import is_nameless, is_same_model, states_a_size
-from .router import Offer, Pin, live_offers
+from .model_names import is_nameless, is_same_model, may_be_a_providers_alias
+from .router import Offer, live_offers
 from .transport import Server, quoted
 
 TIMEOUT, LONGEST_SILENCE = 3600, 600
@@ -63,32 +63,43 @@ class _Chunk(BaseModel):
 
 
 class HostedRoute(Route):
-    def __init__(self, candidate: Candidate, endpoint: Endpoint, options: RouteOptions, pins: Path) -> None:
-        self._candidate, model_id = candidate, candidate.model_id or candidate.model
-        remedies = f"Check that {endpoint.address} serves {model_id}.", f"Check the network and {endpoint.url_setting}."
-        self.endpoint, timeout = endpoint, options.timeout
-        self._server = Server(endpoint, *remedies, timeout or TIMEOUT, timeout or LONGEST_SILENCE)
+    def __init__(self, candidate: Candidate, endpoint: Endpoint, options: RouteOptions, replies: ReplyStore) -> None:
+        self.endpoint = endpoint
+        self.offers: dict[str, Offer] | None = None
+        self._candidate = candidate
+        self._replies = replies
+        model_id = candidate.model_id or candidate.model
+        self._server = Server(
+            endpoint,
+            if_no_model=f"Check that {endpoint.address} serves {model_id}.",
+            if_down=f"Check the network and {endpoint.url_setting}.",
+            timeout=options.timeout or TIMEOUT,
+            longest_silence=options.timeout or LONGEST_SILENCE,
+        )
         # Nothing tells whether a hosted model thinks, so it may unless the roster says otherwise.
         self._settings = options.settings(model_id, may_think=options.thinks is not False)
         self._settings.endpoint = endpoint.address
         self._limits = Limits(self._settings.max_tokens, options.answer_tokens)
         self._repo, _, suffix = model_id.partition(":")
         self._chosen = None if suffix in _POLICIES else suffix or None
-        self._pin = Pin(pins, f"{model_id} at {endpoint.address}")
-        self.offers: dict[str, Offer] | None = None
+        # Providers quantize differently, so every stage and rerun keeps to the one that answered first.
+        self._pin_subject = f"{model_id} at {endpoint.address}"
+        self._pinned = replies.pinned(self._pin_subject)
+        self._named_in_replies: str | None = None  # OpenRouter's, which is asked for in the body
 
     @property
     def provider(self) -> str | None:
-        return self._chosen or self._pin.provider
+        return self._pinned or (self._chosen if self.offers is not None else None)
 
-    def prefer(self, provider: str) -> None:
-        """The one that served a recorded row, whatever has been pinned since."""
-        if self._pin.provider or live_offers(self._server, self._repo) is not None:
-            self._pin.provider = None if self._chosen else provider
+    def keep_to(self, provider: str) -> None:
+        if not self._pinned and live_offers(self._server, self._repo) is None:
+            self._named_in_replies = provider
+        elif not self._chosen:
+            self._pinned = provider
 
     def prepare(self) -> Settings:
         self.offers = live_offers(self._server, self._repo)
-        if self.offers is not None or is_hugging_face(self.endpoint.url) or self._pin.provider:
+        if self.offers is not None or is_hugging_face(self.endpoint.url) or self._pinned:
             self._server.if_no_model = self.ways_out()
         self._heed_the_listing()
         return self._settings
@@ -105,11 +116,12 @@ class HostedRoute(Route):
 
     def ways_out(self) -> str:
         """What to do if the router will not serve this model as it was asked."""
-        candidate, live = self._candidate, list(self.offers or ())
+        candidate = self._candidate
+        live = list(self.offers or ())
         suffix = next((provider for provider in live if provider != self.provider), "featherless-ai")
         pinned = f"{candidate.model.partition(':')[0]}:{suffix}"
         how = f"MODEL={pinned}" if candidate.provider == TEACHER else f"--model {pinned} --label {candidate.label}"
-        ways = [f"{self._pin.path} pins it to {self._pin.provider}."] if self._pin.provider else []
+        ways = [f"It is pinned to {self._pinned}, which answered first."] if self._pinned else []
         if self.offers is not None:
             ways.append(f"The router's live providers for it: {', '.join(live) or 'none is listed'}.")
         ways.append(f"Enable one at huggingface.co/settings/inference-providers, and name it, as in {how}.")
@@ -121,30 +133,34 @@ class HostedRoute(Route):
         offer = self._offer_of(provider)
         return offer.price if offer else None
 
-    def still_serves(self, reply: Reply) -> bool:
-        return self._pin.provider is None or reply.served_by == self._pin.provider
-
     def ask(self, question: Question, transcript: Transcript) -> Reply:
         body = self._settings.model_dump(include={"temperature", "seed"}) | {"messages": question.messages}
         body |= {"stream": True, "stream_options": {"include_usage": True}}  # the router ends a silent reply at 120 s
+        if self._named_in_replies:
+            body["provider"] = {"order": [self._named_in_replies], "allow_fallbacks": False}
         return self._limits.fit(question, body, partial(self._send, question, transcript), transcript)
 
     def _send(self, question: Question, transcript: Transcript, body: Body, limit: int) -> Reply | None:
         """None if the router chose another provider than it did for the first request."""
-        body = body | {"model": f"{self._repo}:{self._pin.provider}" if self._pin.provider else self._settings.model}
+        body = body | {"model": f"{self._repo}:{self._pinned}" if self._pinned else self._settings.model}
         with self._server.stream("/chat/completions", body, _Chunk.model_validate) as (headers, chunks):
             routed_to = re.sub(r"[^\w.-]", "", headers.get("x-inference-provider", "")) or None
-            if routed_to and routed_to != (self._chosen or self._pin.settle_on(routed_to)):
-                if body["model"] == f"{self._repo}:{self.provider}":
-                    raise Hiccup(f"the router sent it to {routed_to}, not to {self.provider}")
+            if routed_to and routed_to != (wanted := self._chosen or self._settle_on(routed_to)):
+                if body["model"] == f"{self._repo}:{wanted}":
+                    raise TransientError(f"the router sent it to {routed_to}, not to {wanted}")
                 return None
             self._heed_the_listing()
-            reply, usage, finish_reason = Reply(served_by=routed_to or self._pin.provider), _Usage(), None
+            reply = Reply(served_by=routed_to or self._pinned)
+            usage = _Usage()
+            finish_reason = None
             for chunk in chunks:
                 if chunk.model and not reply.served_as:
                     self._require_the_model(chunk.model, bool(routed_to))
                     name = quoted(chunk.model).removesuffix(f":{reply.served_by}")
-                    reply = replace(reply, served_as=name, served_by=reply.served_by or chunk.provider)
+                    reply = replace(reply, served_as=name)
+                if chunk.provider and not reply.served_by:
+                    reply = replace(reply, served_by=quoted(chunk.provider))
+                    self._named_in_replies = self._named_in_replies or reply.served_by
                 usage = chunk.usage or usage
                 for choice in (chunk.choices or ())[:1]:
                     finish_reason = choice.finish_reason or finish_reason
@@ -159,12 +175,21 @@ class HostedRoute(Route):
         cut_off = was_cut_off(finish_reason, written, limit)
         return replace(reply, cut_off=cut_off, prompt_tokens=read, output_tokens=written, cost=cost)
 
+    def _settle_on(self, provider: str) -> str | None:
+        """The pinned provider: this one, unless another was there first."""
+        if self._pinned is None:
+            self._replies.pin(self._pin_subject, provider)
+            self._pinned = self._replies.pinned(self._pin_subject)
+        return self._pinned
+
     def _require_the_model(self, served: str, was_routed: bool) -> None:
         """A one-model server answers whatever name it is asked for. A teacher's proxy may call it anything."""
         candidate = self._candidate
         if candidate.provider == TEACHER or any(is_same_model(it, served) for it in (self._repo, self._settings.model)):
             return
-        if (was_routed and not states_a_size(served)) or (is_nameless(served) and not candidate.shares_its_server):
+        if (was_routed and may_be_a_providers_alias(served)) or (
+            is_nameless(served) and not candidate.shares_its_server
+        ):
             return
         address, name = self._settings.endpoint, quoted(served)
         if is_nameless(served):

@@ -7,7 +7,7 @@ from typing import Any
 
 from grammatike.bakeoff.split import TOKENS_A_ROW
 
-from ..failures import Hiccup, Overflow, Refusal, Withheld
+from ..failures import Overflow, Refusal, TransientError, Withheld
 from ..route import Question, Reply
 from ..transcript import Transcript
 
@@ -62,13 +62,15 @@ class Limits:
         """A reply cut off by a cap that leaves no ample room for this sentence says nothing of the model."""
         if limit >= self.wanted:
             return reply
-        if reply.cut_off and limit < TOKENS_A_ROW * len(re.findall(r"\nt\d+\|", question.messages[-1]["content"])):
+        if reply.cut_off and limit < TOKENS_A_ROW * question.sentence_tokens:
             raise Overflow(f"the server allows only {limit} tokens for a long sentence's answer", "another provider")
         return replace(reply, output_cap=limit)
 
     def _learn(self, said: str, sent: Body, limit: int, question: Question) -> bool:
         """True if the next attempt would differ in the way that the server asks."""
-        optional = ["stream_options", *(["temperature"] if question.temperature is not None else [])]
+        optional = ["stream_options", "provider"]
+        if question.temperature is not None:
+            optional.append("temperature")
         if unsupported := [name for name in optional if name in said and name in sent]:
             self.unsupported.update(unsupported)
             return True
@@ -96,7 +98,9 @@ def was_cut_off(finish_reason: str | None, output_tokens: int | None, limit: int
     if reason in ("content_filter", "refusal"):
         raise Withheld
     if reason not in _FINISHED | _AT_THE_LIMIT:
-        raise Hiccup("the provider broke off the reply" + (f", for the reason {reason[:40]!r}" if reason else ""))
+        raise TransientError(
+            "the provider broke off the reply" + (f", for the reason {reason[:40]!r}" if reason else "")
+        )
     if reason in _AT_THE_LIMIT and output_tokens is not None and output_tokens < limit / 2:
         stopped = f"the provider stopped the reply at {output_tokens} tokens of the {limit} allowed"
         raise Overflow(stopped, f"another provider. To accept that limit, give --max-tokens {output_tokens}")

@@ -12,7 +12,7 @@ from dspy import lm15
 from grammatike import InputError
 
 from ..endpoints import Endpoint
-from ..failures import Hiccup, Refusal, Unreachable
+from ..failures import Refusal, TransientError, Unreachable
 from ..route import Question, Reply, Route, RouteOptions, Settings
 from ..transcript import Transcript
 from .limits import Body, Limits, was_cut_off
@@ -57,7 +57,7 @@ class NativeRoute(Route):
         if isinstance(error, dspy.LMTransportError) and "connect" in detail.lower():
             return Unreachable(f"{self.endpoint.address} cannot be reached ({detail}). Check the network.")
         if dspy.is_retryable_lm_error(error):
-            return Hiccup(detail)
+            return TransientError(detail)
         return Refusal(f"DSPy cannot call it ({detail}). {_CHECK_THE_NAME}", said=error.message)
 
 

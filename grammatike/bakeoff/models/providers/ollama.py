@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..endpoints import Endpoint
-from ..failures import Hiccup, ModelFault, OutOfMemory, Overflow, Refusal
+from ..failures import ModelFault, OutOfMemory, Overflow, Refusal, TransientError
 from ..route import Question, Reply, Route, RouteOptions, Settings
 from ..transcript import Transcript
 from .limits import Body, was_cut_off
@@ -101,7 +101,11 @@ class OllamaRoute(Route):
                 self._loaded_context = context
                 transcript.add(line.message.content, line.message.thinking)
         if not line.done:  # its guard against repeats ends a reply so, and so does a runner that dies
-            raise ModelFault("loop") if transcript.ends_in_one_token_repeated else Hiccup("Ollama broke off the reply")
+            raise (
+                ModelFault("loop")
+                if transcript.ends_in_one_token_repeated
+                else TransientError("Ollama broke off the reply")
+            )
         read, written = line.prompt_eval_count or 0, line.eval_count or 0
         if line.done_reason == "length" and read + written >= context - 1 and written < limit:
             raise Overflow("the answer reached the end of the context")

@@ -1,16 +1,14 @@
-"""Hugging Face's router: who serves each model, how and at what price, and which of them we keep to."""
+"""Hugging Face's router: who serves each model, how, and at what price."""
 
 import threading
 from contextlib import suppress
 from functools import cache, partial
-from pathlib import Path
 from typing import Annotated, Any
 
-from filelock import FileLock
 from pydantic import BaseModel, OnErrorOmit, TypeAdapter, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from ..endpoints import Endpoint
-from ..failures import Hiccup, ModelFault, Refusal
+from ..failures import ModelFault, Refusal, TransientError
 from ..route import Price
 from .transport import Server
 
@@ -65,29 +63,8 @@ def live_offers(server: Server, repo: str) -> dict[str, Offer] | None:
 def _listed(endpoint: Endpoint, timeout: float, path: str) -> dict[str, list[Offer]]:
     try:
         body = Server(endpoint, if_no_model="", if_down="", timeout=timeout).call(path)
-    except Hiccup, Refusal, ModelFault:
+    except TransientError, Refusal, ModelFault:
         return {}
     data = body.get("data", body)
     entries = TypeAdapter(list[OnErrorOmit[_Entry]]).validate_python(data if isinstance(data, list) else [data])
     return {entry.id.lower(): entry.providers for entry in entries}
-
-
-class Pin:
-    """So that every stage and rerun gets one provider. A line of a file: the model and its address, a tab, and who."""
-
-    def __init__(self, path: Path, subject: str) -> None:
-        self.path, self._prefix = path, f"{subject}\t"
-        self.provider = self._read()
-
-    def settle_on(self, provider: str) -> str:
-        """The pinned provider: this one, unless another was there first."""
-        if self.provider is None:
-            with FileLock(f"{self.path}.lock"), self.path.open("a", encoding="utf-8") as file:
-                if (earlier := self._read()) is None:
-                    file.write(f"\n{self._prefix}{provider}")
-            self.provider = earlier or provider
-        return self.provider
-
-    def _read(self) -> str | None:
-        lines = self.path.read_text(encoding="utf-8-sig", errors="replace").splitlines() if self.path.is_file() else []
-        return next((line.removeprefix(self._prefix).strip() for line in lines if line.startswith(self._prefix)), None)

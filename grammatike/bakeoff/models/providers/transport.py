@@ -19,7 +19,7 @@ from pydantic import ValidationError
 from grammatike import InputError
 
 from ..endpoints import Endpoint
-from ..failures import ColdStart, Hiccup, ModelFault, OutOfMemory, Overflow, Refusal, Unreachable, Withheld
+from ..failures import ColdStart, ModelFault, OutOfMemory, Overflow, Refusal, TransientError, Unreachable, Withheld
 from ..secrets import redact, without_login
 
 CONNECT_SECONDS = 5
@@ -72,12 +72,12 @@ class Complaints:
             remedy = "Close other programs, lower --max-tokens or OLLAMA_NUM_PARALLEL, or use a smaller model."
             return OutOfMemory(f"the server is out of memory ({said}). {remedy}", lasting=False)
         if status in (408, 429) or status >= 500:
-            return Hiccup(said, rate_limited=status == 429, retry_after=retry_after)
+            return TransientError(said, rate_limited=status == 429, retry_after=retry_after)
+        if mentions(r"content.?(filter|policy)|invalid_prompt|(?<!account is )(?<!account was )flagged"):
+            return Withheld()
         if status in (401, 403):
             setting = self.endpoint.key_setting or self.endpoint.url_setting
             return Refusal(f"the key was refused or is missing ({said}). Check {setting}.")
-        if mentions(r"content.?(filter|policy)"):
-            return Withheld()
         if status == 413 or mentions(r"context[ _](length|size|window)|prompt is too long|max_new_tokens"):
             return Overflow(said, said=words)
         if status == 404 or (mentions(_NO_SUCH_MODEL) and not mentions("parameter|max_tokens|temperature")):
@@ -122,9 +122,9 @@ class Server(Complaints):
             raise Unreachable(f"{problem}. {self.if_down}") from error
         except httpx2.TimeoutException as error:
             waited = self.timeout if monotonic() >= deadline else silence
-            raise Hiccup(f"timed out after {waited:g} s (--timeout sets the limit)") from error
+            raise TransientError(f"timed out after {waited:g} s (--timeout sets the limit)") from error
         except httpx2.RequestError as error:
-            raise Hiccup(f"the connection dropped ({quoted(str(error))})") from error
+            raise TransientError(f"the connection dropped ({quoted(str(error))})") from error
 
     def _checked[T](self, data: Any, read: Callable[[Any], T]) -> T:
         if isinstance(data, dict):
@@ -133,7 +133,7 @@ class Server(Complaints):
                 raise self.failure(code if isinstance(code, int) and 400 <= code < 600 else 500, _words(data))
             with suppress(ValidationError):
                 return read(data)
-        raise Hiccup(f"the reply is not a model's; check {self.endpoint.url_setting} ({quoted(_words(data))})")
+        raise TransientError(f"the reply is not a model's; check {self.endpoint.url_setting} ({quoted(_words(data))})")
 
 
 def _until(deadline: float, chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 
 from grammatike import TokenAnalysis
-from grammatike.bakeoff.results import ExampleResult, Standing
+from grammatike.bakeoff.results import ExampleResult
 from grammatike.comparison import pair_rows
 from grammatike.scheme import OPEN, RELATIONS
 from grammatike.tables import read_table
+
+from .answers import Answers
 
 LEMMA, UNKNOWN = "lemma", "unknown label"
 LABELS = (LEMMA, *RELATIONS, UNKNOWN)
@@ -21,7 +23,9 @@ class Tally:
     """By label: how many the gold has, how many of those were missed, and how many were given in error."""
 
     def __init__(self) -> None:
-        self.wanted, self.missed, self.false = Counter[str](), Counter[str](), Counter[str]()
+        self.wanted = Counter[str]()
+        self.missed = Counter[str]()
+        self.false = Counter[str]()
 
     def precision(self, label: str) -> tuple[int, int]:
         right = self.wanted[label] - self.missed[label]
@@ -40,7 +44,8 @@ def scored_labels(gold: TokenAnalysis) -> list[str]:
     if gold.is_open_ellipsis:
         return []
     links = () if gold.has_open_relations else set(gold.relations)
-    return [_known(label) for label, _ in links if label and label != OPEN] + [LEMMA] * (gold.lemma not in (None, OPEN))
+    labels = [_known(label) for label, _ in links if label and label != OPEN]
+    return labels if gold.lemma in (None, OPEN) else [*labels, LEMMA]
 
 
 class Answer:
@@ -60,12 +65,12 @@ class Answer:
         self.false += [_known(label) for row in in_vain + self.invented for label, _ in set(row.relations) if label]
 
 
-def confusions(standings: Sequence[Standing]) -> list[tuple[tuple[str, str | None, str | None], int]]:
+def confusions(rows: Sequence[Answers]) -> list[tuple[tuple[str, str | None, str | None], int]]:
     """The commonest (aspect, gold label, given label), with their counts."""
     return Counter(
         (mistake.aspect.replace("_", " "), mistake.expected, mistake.given)
-        for standing in standings
-        for result in standing.record.examples
+        for row in rows
+        for result in row.results
         for mistake in result.mistakes
         if mistake.aspect in _CONFUSABLE
     ).most_common(CONFUSIONS_SHOWN)

@@ -21,8 +21,8 @@ TEMPLATES.filters["harmless"] = harmless
 TEMPLATES.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
 
-def render(template: str, script: str, **values: Any) -> bytes:
-    code = "".join(files(__package__).joinpath(name).read_text("utf-8") for name in ("tree.js", script))
+def render(template: str, scripts: Sequence[str], **values: Any) -> bytes:
+    code = "".join(files(__package__).joinpath(name).read_text("utf-8") for name in scripts)
     code_hash = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     parts = TEMPLATES.get_template(template).generate(script=Markup(code), script_hash=code_hash, **values)
     return b"".join(part.encode(errors="replace") for part in parts)  # a model can write half a character
@@ -40,4 +40,4 @@ def own_tree(analysis: Analysis) -> dict[str, Any]:
 
 def trees_page(title: str, note: str, drafts: Sequence[Draft]) -> bytes:
     trees = [own_tree(draft.analysis) for draft in drafts if draft.analysis is not None]
-    return render("trees.html", "trees.js", title=title, note=note, drafts=drafts, trees=trees)
+    return render("trees.html", ["tree.js", "trees.js"], title=title, note=note, drafts=drafts, trees=trees)

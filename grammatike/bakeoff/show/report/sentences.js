@@ -1,6 +1,5 @@
 // "Word by word": a filtered list of sentences, each unpacked and drawn when it is opened.
 const AT_A_TIME = 25;
-const plain = text => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("ς", "σ");
 const rounded = score => (score < 1 ? Math.min(score, 0.99) : 1).toFixed(2);
 const markWords = mark => (mark.outcome === "scored" ? rounded(mark.score) : `failed: ${mark.outcome}`);
 const folded = (title, content) => make("details", make("summary", title), content);
@@ -58,7 +57,7 @@ function match(sentence, { row, construction, label, text, mistaken }) {
   return [{ sentence, worst, order: mean - (faulty.length ? 2 : 0), facts: facts.filter(Boolean).join(" · ") }];
 }
 
-for (const board of document.querySelectorAll(".board")) {
+for (const board of document.querySelectorAll(".answers")) {
   const [form, count, list, more, data] = [".filters", ".count", ".sentences", ".more", "script"].map(it => board.querySelector(it));
   const sentences = JSON.parse(data.textContent), names = [...form.elements.row.options].slice(1).map(it => it.text);
   let waiting = [];

@@ -1,4 +1,4 @@
-"""A board's answers, sentence by sentence: the data that sentences.js draws, and the tallies of its labels."""
+"""A set of answers, sentence by sentence: the data that sentences.js draws, and the tallies of its labels."""
 
 import base64
 import json
@@ -6,31 +6,34 @@ import zlib
 from typing import Any
 
 from grammatike import VerbalExpression
-from grammatike.bakeoff.results import Board, ExampleResult
+from grammatike.bakeoff.results import ExampleResult
 from grammatike.tables import read_table
 
 from .accuracy import LABELS, Answer, Tally, scored_labels
+from .answers import AnswerSet
 from .document import own_tree, tree
 
-INVENTED_ROWS_SHOWN, REPLY_CHARACTERS_SHOWN = 10, 6000  # the rest is in the run record
+INVENTED_ROWS_SHOWN, REPLY_CHARACTERS_SHOWN = 10, 6000
 
 
 class Sentences:
-    def __init__(self, board: Board, per_row: int) -> None:
+    def __init__(self, answers: AnswerSet, per_row: int) -> None:
         """Every answer is tallied, but only each row's worst `per_row` are kept to be drawn."""
-        records = [standing.record for standing in board.standings]
-        self._gold = {example.slug: example for example in board.gold}
-        self._results = [{result.slug: result for result in record.examples} for record in records]
-        self._kept = [{it.slug for it in sorted(rec.examples, key=lambda it: it.score)[:per_row]} for rec in records]
-        self.tallies, self.in_gold = [Tally() for _ in records], Tally()
-        self.data = [sentence for result in records[0].examples if (sentence := self._sentence(result))]
+        rows = [row.results for row in answers.rows]
+        self._gold = {example.slug: example for example in answers.gold}
+        self._results = [{result.slug: result for result in results} for results in rows]
+        self._kept = [{it.slug for it in sorted(results, key=lambda it: it.score)[:per_row]} for results in rows]
+        self.tallies = [Tally() for _ in rows]
+        self.in_gold = Tally()
+        self.data = [sentence for result in answers.each_sentence if (sentence := self._sentence(result))]
         self.labels = [it for it in LABELS if self.in_gold.wanted[it] or any(row.false[it] for row in self.tallies)]
 
     def _sentence(self, first: ExampleResult) -> dict[str, Any] | None:
         gold = self._gold.get(first.slug)
         wanted = [label for row in gold.tokengraph for label in scored_labels(row)] if gold else []
         self.in_gold.wanted.update(wanted)
-        marks, answers = {}, {}
+        marks = {}
+        answers = {}
         for row, results in enumerate(self._results):
             if not (result := results.get(first.slug)):
                 continue
@@ -66,7 +69,7 @@ def _details(result: ExampleResult, answer: Answer | None) -> dict[str, Any]:
 
 def _shortened(text: str) -> str:
     over = len(text) - REPLY_CHARACTERS_SHOWN
-    return text[:REPLY_CHARACTERS_SHOWN] + f"\n\n[{over} more characters are in the run record]" * (over > 0)
+    return f"{text[:REPLY_CHARACTERS_SHOWN]}\n\n[{over} more characters are not shown]" if over > 0 else text
 
 
 def _packed(value: Any) -> str:

@@ -10,6 +10,8 @@ function make(name, ...children) {
   return element;
 }
 const greek = text => Object.assign(make("span", text), { lang: "grc" });
+// For searching: without accents, and with one form of sigma and of the apostrophe.
+const plain = text => text.replace(/['’ʼ᾽᾿‘´`]/g, "'").normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("ς", "σ");
 const brief = text => (text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text);
 
 function readWords({ words, units }) {
@@ -35,6 +37,8 @@ function wordCell(word, goldWord, mistakes, openWords) {
   for (const link of word.links) {
     const agrees = goldWord?.links.some(it => it.label === link.label && [link.place, OPEN].includes(it.head));
     link.isWrong = isAnother || !word.place || (!agrees && faults.some(it => it.given === link.label));
+    link.isUnscored = !link.isWrong && Boolean(goldWord?.links.some(it => it.label === OPEN || it.head === OPEN))
+      && !goldWord.links.some(it => it.label === link.label && it.head === link.place && it.head !== OPEN);
     link.isOpen = link.label === OPEN || (link.head === OPEN && !link.label);
     const head = link.head === OPEN ? `(head ${openWords})` : `to\u00a0${link.head || "nothing"}`;
     cell.append(link.isOpen ? line("open", `relation ${openWords}`)
@@ -47,6 +51,8 @@ function wordCell(word, goldWord, mistakes, openWords) {
   return cell;
 }
 
+const look = link => (link.isWrong ? ".wrong" : link.isUnscored ? ".unjudged" : "");
+
 // Each arc stands one level above the shorter ones that it overlaps.
 function arcs(words, label) {
   const spans = words.flatMap(word => word.links.filter(link => !link.isOpen && link.column >= 0 && link.column !== word.column)
@@ -55,7 +61,7 @@ function arcs(words, label) {
   return spans.map((span, at) => {
     const { link, from, to } = span;
     span.level = 1 + Math.max(0, ...spans.slice(0, at).filter(it => it.from < to && from < it.to).map(it => it.level));
-    const arc = make(`i.arc.${link.column === to ? "leftward" : "rightward"}${link.isWrong ? ".wrong" : ""}${link.label === label ? ".chosen" : ""}`);
+    const arc = make(`i.arc.${link.column === to ? "leftward" : "rightward"}${look(link)}${link.label === label ? ".chosen" : ""}`);
     arc.style.cssText = `grid-column: ${2 * from + 2} / ${2 * to + 2}; height: ${8 + 13 * span.level}px`;
     return arc;
   });
@@ -81,7 +87,7 @@ function drawTrees(frame, gold, answers, { label, openWords = "not\u00a0scored" 
     for (const word of words) {
       put(wordCell(word, goldWords[word.column], mistakes.filter(it => it.id === (word.place || word.id) && (word.place || it.aspect === "syntactic_type")), openWords), 3, word.column);
       const root = word.links.find(link => link.head === "root");
-      if (root) put(make(`i.root${root.isWrong ? ".wrong" : ""}`), 2, word.column);
+      if (root) put(make(`i.root${look(root)}`), 2, word.column);
     }
     goldWords.forEach(({ id, token, type }, column) => {
       const isOptional = !token && type === OPEN;

@@ -1,10 +1,11 @@
-"""What sentences of another length would cost, estimated from a record's tokens, times and prices."""
+"""What sentences of another length would cost, estimated from a run's tokens, times and prices."""
 
+from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from ..models import Price, mean_tokens
-from .records import ExampleResult, RunRecord
+from ..results import ExampleResult, Run
 
 REAL_SENTENCE_WORDS = 19  # the mean of Gorman's Attic prose, without punctuation
 _PROMPT_TOKENS_A_WORD = 16  # each word stands in the passage and in the list of tokens
@@ -20,23 +21,25 @@ class Cost(NamedTuple):
         return Cost(self.dollars and self.dollars * requests, self.seconds and self.seconds * requests)
 
 
-def cost_of(results: list[ExampleResult], price: Price | None, words: float | None = None) -> Cost:
+def cost_of(results: Sequence[ExampleResult], price: Price | None, words: float | None = None) -> Cost:
     """For a sentence of so many words. A reply's length and time grow in step with them."""
     recorded = fmean([result.words for result in results] or [0])
     if not recorded:
         return Cost()
-    replies, scale = [result.reply for result in results], (words or recorded) / recorded
+    replies = [result.reply for result in results]
+    scale = (words or recorded) / recorded
     seconds = fmean(reply.seconds for reply in replies) * scale
     reported = [reply.cost for reply in replies if reply.cost]
     if not (counts := mean_tokens(replies)):
         return Cost(fmean(reported) * scale if reported else None, seconds)
-    read, written = counts[0] + _PROMPT_TOKENS_A_WORD * recorded * (scale - 1), counts[1] * scale
+    read = counts[0] + _PROMPT_TOKENS_A_WORD * recorded * (scale - 1)
+    written = counts[1] * scale
     if reported:  # what was really charged, scaled as the price would scale it
         rates = price or Price(input=1, output=4, source="a usual ratio")
         return Cost(fmean(reported) * rates.of(read, written) / (rates.of(*counts) or 1), seconds)
     return Cost(price.of(read, written) if price else None, seconds)
 
 
-def sentence_cost(record: RunRecord, words: float | None = REAL_SENTENCE_WORDS) -> Cost:
-    cost = cost_of(record.examples, record.serving.price, words)
-    return Cost(0, cost.seconds) if cost.dollars is None and record.is_local else cost
+def sentence_cost(run: Run, words: float | None = REAL_SENTENCE_WORDS) -> Cost:
+    cost = cost_of(run.examples, run.serving.price, words)
+    return Cost(0, cost.seconds) if cost.dollars is None and run.is_local else cost

@@ -7,14 +7,13 @@ fair at best, so the chance of ever multiplying one's stake by 1 / ALPHA is at m
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Literal
+
+from .stats import Verdict
 
 ALPHA = 0.05
 _MOST_STAKED = 0.95  # of one's wealth, on the worst difference that could come
 _PRIOR = 0.25  # as if one sentence had gone our way already, so that the first bets are bold
 _PROMISING = 2.5  # a wealth that seldom comes by chance
-
-type Outcome = Literal["ahead", "as good", "behind", "open"]
 
 
 @dataclass
@@ -31,7 +30,8 @@ class _Bettor:
         stake = min(max(0.0, self._sum / self._squares), _MOST_STAKED / max(1 + self.claim, 1e-3))
         gain = value - self.claim
         self.wealth *= 1 + stake * gain
-        self._sum, self._squares = self._sum + gain, self._squares + gain**2
+        self._sum += gain
+        self._squares += gain**2
         self.has_won |= self.wealth >= 1 / ALPHA
 
 
@@ -40,8 +40,11 @@ class SequentialTest:
 
     def __init__(self, margin: float, differences: Sequence[float] = ()) -> None:
         self.differences: list[float] = []
-        self.outcome: Outcome = "open"
-        self._as_good, self._behind, self._ahead = _Bettor(-margin), _Bettor(margin), _Bettor(0)
+        self.verdict: Verdict = "open"
+        self._margin = margin
+        self._as_good = _Bettor(-margin)
+        self._behind = _Bettor(margin)
+        self._ahead = _Bettor(0)
         for difference in differences:
             self.add(difference)
 
@@ -50,21 +53,28 @@ class SequentialTest:
         self._as_good.play(difference)
         self._ahead.play(difference)
         self._behind.play(-difference)
-        if self.outcome != "behind" and self._as_good.has_won:
-            self.outcome = "ahead" if self._ahead.has_won else "as good"
+        if self.verdict != "behind" and self._as_good.has_won:
+            self.verdict = "ahead" if self._ahead.has_won else "as good"
         elif self._behind.has_won:
-            self.outcome = "behind"
+            self.verdict = "behind"
 
     @property
     def is_settled(self) -> bool:
         """One that is as good, and well on its way to being ahead, is given the few more sentences that it takes."""
-        return self.outcome != "open" and not (self.outcome == "as good" and self._ahead.wealth >= _PROMISING)
+        return self.verdict != "open" and not (self.verdict == "as good" and self._ahead.wealth >= _PROMISING)
 
     def interval(self) -> tuple[float, float]:
         """Each limit on the mean difference holds with 95% confidence, wherever the test stopped."""
         mean = fmean(self.differences)
-        low, high = _lower_limit(self.differences), -_lower_limit([-value for value in self.differences])
-        return min(low, mean), max(high, mean)
+        low = min(mean, _lower_limit(self.differences))
+        high = max(mean, -_lower_limit([-value for value in self.differences]))
+        # The search for a limit is rough, and must not put back what the verdict has ruled out.
+        if self.verdict == "behind":
+            high = min(high, -self._margin)
+            return min(low, high), high
+        if self.verdict != "open":
+            low = max(low, 0 if self.verdict == "ahead" else -self._margin)
+        return low, max(low, high)
 
 
 def _lower_limit(values: Sequence[float]) -> float:

@@ -1,4 +1,4 @@
-"""The run record: everything known about one row of the results file (docs/file_formats.md)."""
+"""A run: one stage of one candidate, with its program, its answerer and its replies (docs/file_formats.md)."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -11,11 +11,11 @@ from grammatike.comparison import Mistake
 from grammatike.trouble import Trouble
 
 from ..digest import digest
-from ..models import Engine, Reply, Serving, Settings, Usage
-from ..sequential import SequentialTest
+from ..models import Answerer, Reply, Serving, Settings, Usage
 
 FORMAT_VERSION: Final = 2
 type Outcome = Literal["scored", "unparseable", "empty", "cut off", "loop", "garbled", "refused"]
+type Places = list[str]  # where a user's file may be found, from the results file's folder
 _EMPTY_IS_NONE = BeforeValidator(lambda value: value or None)
 
 
@@ -103,16 +103,51 @@ class Construction(NamedTuple):
         return fmean(self.scores) if self.scores else None
 
 
-class Outline(BaseModel):
-    """All that a merge needs of a record. The replies and mistakes, which are nearly all of its size, stay on disk."""
+def mean_of(results: Sequence[Scores], score: str = "score") -> float | None:
+    """None if the gold leaves all of that open."""
+    values = [value for result in results if (value := getattr(result, score)) is not None]
+    return fmean(values) if values else None
 
-    format_version: Literal[1, 2] = FORMAT_VERSION
+
+def share_scored(results: Sequence[Scores]) -> float:
+    """Of the words' relations. The gold leaves the rest open."""
+    words = sum(result.words for result in results)
+    return sum(result.settled_words for result in results) / words if words else 1
+
+
+def score_cells(results: Sequence[Scores], seconds: float, usage: Usage) -> dict[str, str]:
+    """The figures of a row of either CSV."""
+    scores = [result.score for result in results]
+    figures = {"mean": mean_of(results), "min": min(scores), "max": max(scores)}
+    figures |= {f"{part}_mean": mean_of(results, f"{part}_score") for part in ("field", "relation", "vu")}
+    cells = {name: "" if value is None else f"{value:.4f}" for name, value in figures.items()}
+    cells |= {"n": str(len(scores)), "elapsed_s": f"{seconds:.1f}", "n_calls": str(usage.calls)}
+    return cells | {"total_cost": f"{usage.cost:.10f}".rstrip("0").rstrip(".") if usage.cost else ""}
+
+
+class Named(BaseModel):
+    """The cells that say which row it is."""
+
     label: str
     provider: str
     model: str
     family: str
     tier: str
     stage: str
+
+    @property
+    def key(self) -> Key:
+        return Key(self.label, self.provider, self.stage)
+
+    @property
+    def names(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Named.model_fields}
+
+
+class RunSummary(Named):
+    """A run without its replies and mistakes, which are nearly all of its size."""
+
+    format_version: Literal[1, 2] = FORMAT_VERSION
     fingerprint: Fingerprint
     held_out_name: str
     held_out_id: str
@@ -120,10 +155,14 @@ class Outline(BaseModel):
     finished_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     error: str | None = None
     unanswered: dict[str, str] = {}
+    entry: dict[str, Any] | None = None  # what else the roster said of it
+    flags: dict[str, str] = {}  # those that a later command for this row must repeat
+    files: dict[str, Places] = {}  # by flag
     settings: Annotated[Settings | None, _EMPTY_IS_NONE] = None
     address: str | None = None
     concurrency: int | None = None
     serving: Serving = Serving()
+    began_again_because: str | None = None
     elapsed_s: float | None = None
     usage: Usage = Usage()
     teacher_model: str | None = None
@@ -138,70 +177,39 @@ class Outline(BaseModel):
     instructions: str | None = None
     program: dict[str, Any] | None = None
     examples: Sequence[Scores] = []
-    # Of a comparison made by --confirm:
-    confirms: datetime | None = None  # when the row that it is about was finished
-    confirmed_on: str | None = None
-    margin: float = 0.0
-    teacher_examples: Sequence[Scores] = []
 
     @property
-    def key(self) -> Key:
-        return Key(self.label, self.provider, self.stage)
-
-    def mean(self, score: str = "score") -> float:
-        return fmean([value for example in self.examples if (value := getattr(example, score)) is not None] or [0])
-
-    @property
-    def teacher_mean(self) -> float:
-        return fmean(result.score for result in self.teacher_examples)
-
-    @property
-    def test(self) -> SequentialTest:
-        pairs = zip(self.examples, self.teacher_examples, strict=True)
-        return SequentialTest(self.margin, [ours.score - theirs.score for ours, theirs in pairs])
-
-    @property
-    def share_scored(self) -> float:
-        """Of the words' relations. The gold leaves the rest open."""
-        words = sum(example.words for example in self.examples)
-        return sum(example.settled_words for example in self.examples) / words if words else 1
-
-    def row(self) -> dict[str, str]:
-        """Its cells in the results file. Those of a confirmation come after the usual 17."""
-        cells = {name: getattr(self, name) for name in ("label", "provider", "model", "family", "tier", "stage")}
-        if self.error:
-            return cells | {"error": self.error}
-        scores = [example.score for example in self.examples]
-        figures = {"mean": self.mean(), "min": min(scores), "max": max(scores)}
-        figures |= {f"{part}_mean": self.mean(f"{part}_score") for part in ("field", "relation", "vu")}
-        cells |= {"n": str(len(scores)), "elapsed_s": f"{self.elapsed_s:.1f}", "n_calls": str(self.usage.calls)}
-        cells["total_cost"] = f"{self.usage.cost:.10f}".rstrip("0").rstrip(".") if self.usage.cost else ""
-        names = {}
-        if self.teacher_examples:
-            test = self.test
-            low, high = test.interval()
-            cells |= {"verdict": test.outcome, "margin": f"{self.margin:g}"}
-            figures |= {"teacher_mean": self.teacher_mean, "difference": fmean(test.differences)}
-            figures |= {"low": low, "high": high, "share_scored": self.share_scored}
-            names = {"teacher": self.teacher_model or "", "sentences": self.held_out_name}
-        return cells | {name: f"{value:.4f}" for name, value in figures.items()} | names
-
-
-class RunRecord(Outline):
-    examples: list[ExampleResult] = []
-    teacher_examples: list[ExampleResult] = []
-
-    def finish(self, engine: Engine | None) -> None:
-        """Note the time, how the candidate was asked, and what that took."""
-        self.finished_at = datetime.now(UTC)
-        if engine:
-            client = engine.client
-            self.usage, self.serving = engine.usage(), engine.serving()
-            self.settings, self.address, self.concurrency = client.settings, client.address, client.concurrency
+    def answerer(self) -> Answerer:
+        return Answerer.of(self.model, self.address, self.settings).served(self.serving.provider, self.serving.model)
 
     @property
     def is_local(self) -> bool:
-        return bool(self.settings and self.settings.name_the_weights)
+        return bool(self.answerer.digest)
+
+    @property
+    def era(self) -> str:
+        """Empty, unless nothing shows who answered. Then no other run can be taken for the same model's."""
+        return "" if self.answerer.is_identified else f"{self.finished_at:%Y%m%d%H%M%S%f}"
+
+    @property
+    def program_id(self) -> str:
+        """The same for runs that would send the same requests."""
+        limit = self.settings and self.settings.max_tokens
+        return digest([self.fingerprint.instructions, (self.program or {}).get("predict"), limit, self.era])
+
+    @property
+    def mean(self) -> float:
+        return fmean(example.score for example in self.examples)
+
+    def row(self) -> dict[str, str]:
+        """Its cells in the results file."""
+        if self.error:
+            return self.names | {"error": self.error}
+        return self.names | score_cells(self.examples, self.elapsed_s or 0, self.usage)
+
+
+class Run(RunSummary):
+    examples: list[ExampleResult] = []
 
     @property
     def at_once(self) -> int:
@@ -210,22 +218,24 @@ class RunRecord(Outline):
 
     @property
     def sentences(self) -> str:
-        """The same for records that answered the same sentences."""
+        """The same for runs that answered the same sentences."""
         return digest(sorted(it.passage or f"{it.slug} {self.fingerprint.held_out}" for it in self.examples))
 
-    @property
-    def failed_examples(self) -> list[ExampleResult]:
-        return [example for example in self.examples if example.outcome != "scored"]
 
-    def trouble(self) -> Trouble:
-        return Trouble(*map(sum, zip(*(example.trouble for example in self.examples), strict=True)))
+def failures(results: Sequence[ExampleResult]) -> list[ExampleResult]:
+    return [result for result in results if result.outcome != "scored"]
 
-    def by_construction(self) -> dict[str, Construction]:
-        found: dict[str, Construction] = {}
-        for example in self.examples:
-            construction = found.setdefault(example.construction, Construction([], []))
-            if example.outcome == "scored":
-                construction.scores.append(example.score)
-            else:
-                construction.failures.append(example.outcome)
-        return found
+
+def total_trouble(results: Sequence[ExampleResult]) -> Trouble:
+    return Trouble(*map(sum, zip(*(result.trouble for result in results), strict=True)))
+
+
+def by_construction(results: Sequence[ExampleResult]) -> dict[str, Construction]:
+    found: dict[str, Construction] = {}
+    for result in results:
+        construction = found.setdefault(result.construction, Construction([], []))
+        if result.outcome == "scored":
+            construction.scores.append(result.score)
+        else:
+            construction.failures.append(result.outcome)
+    return found
