@@ -5,7 +5,8 @@ import unicodedata
 from functools import lru_cache
 
 _ACUTE, _CIRCUMFLEX, _IOTA_SUBSCRIPT = "\u0301\u0342\u0345"
-_BREATHING, _DIAERESIS = "[\u0313\u0314]", "\u0308"
+_BREATHING = "[\u0313\u0314]"
+_DIAERESIS = "\u0308"
 _AS_CITED = str.maketrans({"\u0300": _ACUTE, "\u0304": None, "\u0306": None})  # no grave, macron or breve
 _MARKS = "[\u0300-\u0345]"
 _GREEK = re.compile(f"(?:[αεηιουωρ]{_MARKS}*|[α-ω]){{1,60}}")
@@ -55,7 +56,8 @@ def _has_a_lawful_accent(word: str) -> bool:
     if len(accented) != 1:
         return False
     place = accented[0]
-    vowel, last = syllables[place], syllables[0]
+    vowel = syllables[place]
+    last = syllables[0]
     if _CIRCUMFLEX in vowel:
         return not _is_short(vowel) and (place == 0 or (place == 1 and not _ends_long(word, last)))
     if place == 1:

@@ -93,7 +93,8 @@ def named_row(cells: Mapping[str, str | None]) -> TokenAnalysis:
     """From cells by the name of their column. `links` has whole relations, as the prompt writes them."""
     links = _links(cells.get("links") or "")
     for slot in "12":
-        label, target = cells.get(f"relationship{slot}"), cells.get(f"relatedtoken{slot}")
+        label = cells.get(f"relationship{slot}")
+        target = cells.get(f"relatedtoken{slot}")
         links += _links(label) if label and not target and not is_id(label) else [(label, target)]
     if links[:1] == [(None, None)] and cells.get("links"):
         del links[0]

@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple
 from .scheme import IMPLIED_TYPES, OPEN, ROOT, Analysis, Relation, TokenAnalysis, VerbalExpression
 from .spelling import lemma_key, letters
 
-FIELD_WEIGHT, RELATION_WEIGHT, VU_WEIGHT = 0.2, 0.5, 0.3
+FIELD_WEIGHT = 0.2
+RELATION_WEIGHT = 0.5
+VU_WEIGHT = 0.3
 MOST_INVENTED_NAMED = 30  # all of them cost, but a runaway reply can have thousands
 
 type Aspect = Literal["row", "tokentype", "lemma", "verbalunitid", "relation", "syntactic_type", "semantic_type"]
@@ -48,7 +50,9 @@ def pair_rows(
     for row in gold:
         if row.id not in written:
             implied[row.tokentype].append(row.id)
-    paired, invented, seen = {}, [], set()
+    paired = {}
+    invented = []
+    seen = set()
     for row in answer:
         if row.id in seen:
             invented.append(row)
@@ -68,7 +72,9 @@ class Comparison:
     """Tallies for the three sub-scores, and each mistake behind them."""
 
     def __init__(self, gold: Analysis, answer: Analysis) -> None:
-        self.fields, self.relations, self.units = Tally(), Tally(), Tally()
+        self.fields = Tally()
+        self.relations = Tally()
+        self.units = Tally()
         self._gold_rows = {row.id: row for row in gold.tokengraph}
         paired, invented = pair_rows(gold.tokengraph, answer.tokengraph)
         self._gold_ids = {row.id: gold_id for gold_id, row in paired.items()}
@@ -161,7 +167,8 @@ class Comparison:
                 continue
             expected = unmatched.pop(anchor)
             for aspect in "syntactic_type", "semantic_type":
-                wanted, given = getattr(expected, aspect), getattr(unit, aspect)
+                wanted = getattr(expected, aspect)
+                given = getattr(unit, aspect)
                 if wanted not in (None, OPEN) and not self.units.count(wanted == given):
                     message = f"{self._name(anchor)}: {aspect} should be {wanted}, not {given or 'empty'}"
                     yield Mistake(anchor, aspect, wanted, given, message)

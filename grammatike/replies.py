@@ -41,7 +41,8 @@ def without_thinking(reply: str) -> str:
 
 def read_reply(reply: str, tokens: Sequence[Token]) -> Analysis | None:
     """The analysis of these tokens, or None if the reply has none. Thinking counts only if nothing else does."""
-    asked, spoken = {token.id: token.text for token in tokens}, without_thinking(reply)
+    asked = {token.id: token.text for token in tokens}
+    spoken = without_thinking(reply)
     answer = _answer(spoken, asked)
     return answer if (answer and answer.tokengraph) or spoken == reply else _answer(reply, asked) or answer
 
@@ -78,7 +79,8 @@ def _names(row: TokenAnalysis, asked: dict[str, str]) -> bool:
     """Whether the row is for the token that has its id. An elided word may be written out."""
     if row.id not in asked:
         return False
-    text, word = letters(asked[row.id]), letters(row.token or "")
+    text = letters(asked[row.id])
+    word = letters(row.token or "")
     if not text:
         return not word or row.tokentype == "punctuation"
     if asked[row.id][-1] in ELISION_MARKS:

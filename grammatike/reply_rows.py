@@ -102,13 +102,16 @@ def _tabulate_named_cells(text: str) -> str:
         is_apart = "}" in text[end : pair.start()] or pair.start() - end > 80
         if not groups or column in groups[-1] or is_apart:
             groups.append({})
-        groups[-1][column], end = pair, pair.end()
-    parts, end = [], 0
+        groups[-1][column] = pair
+        end = pair.end()
+    parts = []
+    end = 0
     for group in groups:
         if "id" in group and len(group) > 2:
             pairs = list(group.values())
             between = text[end : pairs[0].start()]
-            parts += [between] * bool(re.search(r"\w", _WRAPPER.sub("", between)))
+            if re.search(r"\w", _WRAPPER.sub("", between)):
+                parts.append(between)
             parts += ["|".join(group), "|".join(re.sub(r"""^(["'])(.*)\1$""", r"\2", pair[2]) for pair in pairs)]
             end = pairs[-1].end()
     return "\n".join([*parts, text[end:]])

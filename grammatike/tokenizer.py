@@ -21,7 +21,8 @@ def tokenize(passage: str) -> Tokens:
 
 
 def _split_enclitic(word: str) -> list[str]:
-    host, end = word[:-3], word[-3:]
+    host = word[:-3]
+    end = word[-3:]
     return [host, end] if letters(end) == "περ" and spelling_key(host) in _HOSTS_OF_PER else [word]
 
 

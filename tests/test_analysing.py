@@ -17,7 +17,7 @@ from grammatike.replies import read_reply
 
 from . import personas
 from .fixtures.made_up_sentences import made_up_sentences
-from .harness import BASELINE, ONE
+from .harness import BASELINE, ONE, Output
 from .stand_in import Http
 from .test_durability import kill_when
 
@@ -143,7 +143,7 @@ def test_the_teacher_drafts_the_gold_on_which_models_are_then_compared(bakeoff, 
     assert not bakeoff.csv.exists()
     whose = "(model-labelled by openai/stand-in-teacher, baseline)"
     output = bakeoff.run(f"{BASELINE} --held-out text_stand-in-teacher_baseline.txt")
-    assert whose in output.screen[1] and "mean 1.0000" in output
+    assert whose in Output("\n".join(output.screen)) and "mean 1.0000" in output
     bakeoff.run(BASELINE)
     assert whose in bakeoff.run(f"{ONE} --confirm text_stand-in-teacher_baseline.txt") and len(teacher.requests) == 12
 

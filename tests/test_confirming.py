@@ -58,9 +58,9 @@ def test_nothing_is_asked_twice_and_concurrency_changes_no_verdict(bakeoff, serv
     bakeoff.run(f"{CONFIRM} --concurrency 1")
     (one_by_one,) = bakeoff.confirmed()
     assert len(server.requests) == int(one_by_one["n"]) - 5
-    for flags in "--margin 0.1", "":
-        bakeoff.run(f"{CONFIRM} {flags}")
+    bakeoff.run(CONFIRM)
     assert [bakeoff.confirmed()[0][name] for name in ("verdict", "n")] == ["behind", one_by_one["n"]]
+    bakeoff.run(f"{CONFIRM} --margin 0.1")
     passages = [request.passage for request in asked + server.requests]
     assert len(passages) == len(set(passages))
     server.requests, teacher.requests = [], []
@@ -184,12 +184,14 @@ def test_max_tokens_can_only_raise_its_limit(bakeoff, server):
 
 
 def test_a_failed_request_beyond_the_verdict_costs_nothing(bakeoff, server, teacher):
-    bakeoff.run(BASELINE)
     server.respond = lambda request: "Οὔ."
+    bakeoff.run(BASELINE)
     bakeoff.run(f"{CONFIRM} --concurrency 1")
     needed = {request.passage for request in teacher.requests}
     teacher.respond = lambda request: personas.perfect(request) if request.passage in needed else Http(500)
-    assert "behind the teacher" in bakeoff.run(f"{CONFIRM} --retries 0") and len(teacher.requests) > len(needed)
+    teacher.requests = []
+    output = bakeoff.run(f"{CONFIRM} --retries 0", MODEL="openai/another")
+    assert "behind the teacher" in output and len(teacher.requests) > len(needed)
 
 
 def test_the_command_that_goes_on_names_the_same_sentences(bakeoff, sentences):

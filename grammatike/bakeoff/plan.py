@@ -84,7 +84,8 @@ class DemoBudget:
         candidates = _MIPRO_CANDIDATES[self.auto]
         trials = int(max(4 * math.log2(candidates), 1.5 * candidates))
         validation = int(training * 0.8)
-        summaries, proposals = 2, candidates // 2
+        summaries = 2
+        proposals = candidates // 2
         return validation * (1 + trials), training - validation + summaries + proposals
 
 

@@ -95,7 +95,8 @@ def _token_list(sentence: Sentence, analysis: Analysis) -> conllu.TokenList:
 
     numbers: dict[str | None, int] = {row.id: number for number, row in enumerate(analysis.tokengraph, start=1)}
     numbers[ROOT] = 0
-    units, words = {unit.id: unit for unit in analysis.verbalunits}, []
+    units = {unit.id: unit for unit in analysis.verbalunits}
+    words = []
     for row in analysis.tokengraph:
         links = [(cell(label), numbers[head]) for label, head in row.relations if head in numbers and cell(label)]
         label, head = links[0] if links else (None, None)

@@ -73,22 +73,25 @@ def read_gold(text: str, source: str, check: bool = True) -> list[Any]:
             faults += _faults(entry, example)
     if faults:
         lines = [f"{source}, line {line}: {fault}." for line, fault in sorted(faults, key=lambda fault: fault[0])]
-        more = [f"... and {len(lines) - MOST_FAULTS_SHOWN} more."] * (len(lines) > MOST_FAULTS_SHOWN)
-        raise InputError("\n".join(lines[:MOST_FAULTS_SHOWN] + more))
+        if len(lines) > MOST_FAULTS_SHOWN:
+            lines[MOST_FAULTS_SHOWN:] = [f"... and {len(lines) - MOST_FAULTS_SHOWN} more."]
+        raise InputError("\n".join(lines))
     if not examples:
         raise InputError(f"{source} holds no example. Each begins with a 'slug:' line; see docs/file_formats.md.")
     return list(examples.values())
 
 
 def _entries(text: str, source: str, faults: list[Fault]) -> Iterator[_Entry]:
-    entry, key = None, ""
+    entry = None
+    key = ""
     for number, raw_line in enumerate(re.split(r"\r\n?|\n", unicodedata.normalize("NFC", text)), start=1):
         line = " ".join(raw_line.replace("\ufeff", "").split())
         if not line or line.startswith("#") or len(faults) > 10 * MOST_FAULTS_SHOWN:
             continue
         match = _KEY_LINE.fullmatch(line)
         if match and (name := nearest(match[1].lower(), ("format", "labelling", *_KEYS))):
-            key, value = name, match[2].strip()
+            key = name
+            value = match[2].strip()
             if name != match[1].lower():
                 faults.append((number, f"'{match[1]}:' is no key; the nearest is '{name}:'"))
             if key == "format" and value not in FORMAT_VERSIONS:

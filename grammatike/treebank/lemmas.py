@@ -55,7 +55,8 @@ class Evidence:
         if not word.is_verb and self._has_a_guessed_accent(lemma):
             return False
         if word.is_name:  # the lemma of a name is often made up from an oblique case
-            key, forms = spelling_key(lemma), self.forms_of[lemma]
+            key = spelling_key(lemma)
+            forms = self.forms_of[lemma]
             return len(forms) > 2 or not forms.isdisjoint((key, re.sub("σ$", "ι", key), re.sub("σ$", "ν", key)))
         if (word.kind, word.case, word.number) == ("noun", "nominative", "s") and len(fair) == 1:
             return word.form.endswith("’") or _sounds(word.form).endswith(_sounds(lemma)[1:])
@@ -108,7 +109,8 @@ def accepted_lemmas(word: Word, is_passive: bool, evidence: Evidence) -> list[st
     """The normal headword first."""
     if not (is_well_formed(word.lemma) and _fits_form(word) and evidence.bears_out(word)):
         return [OPEN]
-    form, lemmas = letters(word.form), _listed(word.lemma, word.form)
+    form = letters(word.form)
+    lemmas = _listed(word.lemma, word.form)
     if word.is_verb and word.voice != "a" and not is_passive:
         lemmas = _with_middle(word, lemmas)
     elif word.kind == "adverb":

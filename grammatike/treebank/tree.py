@@ -38,9 +38,12 @@ def read_tree(nodes: list[Node]) -> tuple[list[Word], list[Word]]:
     inside = False
     for position, word in enumerate(sentence):
         inside = word.form == "(" or (inside and word.form != ")")
-        word.position, word.is_token, word.in_parenthesis = position, True, inside
+        word.position = position
+        word.is_token = True
+        word.in_parenthesis = inside
         if word.form == "τι" and sentence[position - 1].form == "ὅ":  # one word, printed as two
-            word.lemma, word.doubtful = "", True
+            word.lemma = ""
+            word.doubtful = True
     for word in [word for word in reversed(words) if not word.is_token]:
         near = [other for other in word.children if other.is_token] or [word.governor]
         word.position = min(near[0].position, len(sentence) - 1)
@@ -92,7 +95,8 @@ def _attach(words: list[Word], nodes: list[Node]) -> None:
     for position, (node, word) in enumerate(zip(nodes, words, strict=True)):
         word.position = position
         if word.kind == "punctuation" and node.id not in heads:
-            word.role, word.suffixes = "AuxX", []
+            word.role = "AuxX"
+            word.suffixes = []
         elif node.head != "0":
             head = by_id.get(node.head)
             require(head and head is not word and word not in head.ancestors(), Reason.MALFORMED)
@@ -122,7 +126,9 @@ def _join_particle(host: Word, particle: Word) -> Word:
     kept, dropped = (host, particle) if keeps_host else (particle, host)
     kept.doubtful |= not lemma or bool(dropped.children)
     start = start.capitalize() if host.form[0].isupper() else start
-    kept.form, kept.lemma, dropped.kind = start + particle.form.removeprefix("-"), lemma, "unknown"
+    kept.form = start + particle.form.removeprefix("-")
+    kept.lemma = lemma
+    dropped.kind = "unknown"
     if not dropped.children:
         dropped.hang_on(None)
         dropped.role = "AuxX"

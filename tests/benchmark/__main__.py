@@ -16,15 +16,14 @@ import httpx2
 
 from grammatike import GOLD_EXAMPLES
 from grammatike.bakeoff.plan import HOSTED_CONCURRENCY
-from grammatike.bakeoff.results.records import RunRecord
-from grammatike.bakeoff.results.store import Store
-from grammatike.bakeoff.running.scoring import fresh_program, prompt_for
+from grammatike.bakeoff.results import ResultsFolder, Run, merge_new_runs
+from grammatike.bakeoff.running.scoring import prompt_for
 from grammatike.data.gold_file import write_gold
-from model_bakeoff import CANDIDATES
-from tests import personas
+from model_bakeoff import CANDIDATES, EXPERIMENT
+from tests import personas, worlds
 from tests.fixtures.gold_examples import HELD_OUT
 from tests.fixtures.made_up_sentences import made_up_sentences
-from tests.harness import BASELINE, ONE, PROJECT, Bakeoff
+from tests.harness import BASELINE, ONE, PROJECT, Bakeoff, fresh_program
 from tests.stand_in import Http, StandIn
 
 from .servers import candidate, hosted, nested_text, one_at_a_time, tokens_in
@@ -134,19 +133,33 @@ def confirm():
     weakness = {entry["model"].partition("/")[2]: 1 - index / 9 for index, entry in enumerate(CANDIDATES)}
 
     def respond(request):
-        fails = random.Random(request.model + request.passage).random() < 0.45 * weakness[request.model]
+        chance = random.Random(f"{request.model}{request.passage}")
+        fails = request.passage and chance.random() < 0.45 * weakness[request.model]
         return "No." if fails else personas.erring(request, 0.05 + 0.87 * weakness[request.model])
 
-    with workplace(hosted(respond, 0)) as bakeoff:
+    server = hosted(respond, 0)
+    with workplace(server) as bakeoff:
         bakeoff.teacher.respond = lambda request: personas.erring(request, 0.05)
         bakeoff.write_sentences(made_up_sentences(300))
         ours(bakeoff, "--stages baseline")
+        server.requests = []
         result = ours(bakeoff, "--confirm mine.txt")
-        rows = bakeoff.rows(bakeoff.folder / "model_bakeoff_results_confirmed.csv")
-        for row in rows:
-            print("difference {difference}: {verdict} after {n} sentences, {n_calls} requests".format(**row))
-        requests, fixed = sum(int(row["n_calls"]) for row in rows) + len(bakeoff.teacher.requests), 11 * 300
+        for row in bakeoff.confirmed():
+            print("difference {difference}: {verdict} after {n} sentences".format(**row))
+        requests = len(server.requests + bakeoff.teacher.requests)
+        fixed = 11 * 300
         print(f"{result}; {requests} requests with the teacher's, against {fixed}: {fixed / requests:.1f}x fewer")
+
+
+def policy():
+    """On other worlds than the first thousand, which are for tuning."""
+    seeds = range(1000, 2000)
+    advised = worlds.rates(worlds.follow_the_advice, seeds)
+    exhaustive = worlds.rates(worlds.try_everything, seeds)
+    for name, ending in ("the advice", advised), ("trying everything", exhaustive):
+        right = f"{ending.is_right:.1%} right ({ending.is_exactly_right:.1%} with no tolerance)"
+        print(f"{name}: {right}, in {ending.requests:,.0f} requests")
+    print(f"{exhaustive.requests / advised.requests:.2f}x fewer")
 
 
 def scale():
@@ -163,10 +176,11 @@ def many_rows():
     for count in 30, 300:
         with workplace(hosted(candidate, 0)) as bakeoff:
             ours(bakeoff, BASELINE)
-            record, store = RunRecord(**bakeoff.record()), Store(bakeoff.csv, [])
+            run = Run(**bakeoff.record())
+            folder = ResultsFolder(bakeoff.csv, EXPERIMENT)
             for number in range(count - 1):
-                store.keep(record.model_copy(update={"label": f"copy-{number}"}))
-            store.merge_pending()
+                folder.add_run(run.model_copy(update={"label": f"copy-{number}"}))
+            merge_new_runs(folder)
             result = ours(bakeoff, BASELINE)
             print(f"a run beside {count} rows: {result}; report {bakeoff.report.stat().st_size / 1e6:.1f} MB")
 
@@ -199,7 +213,8 @@ def ollama():
 
 
 PARTS = {
-    part.__name__: part for part in (tokens, hosted_baseline, all_stages, local, confirm, scale, many_rows, ollama)
+    part.__name__: part
+    for part in (tokens, hosted_baseline, all_stages, local, confirm, policy, scale, many_rows, ollama)
 }
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """--dry-run: what a command would ask, less what is kept."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from statistics import fmean
 
 import dspy
@@ -73,7 +74,7 @@ class _StagesDescription:
             return estimate
         solved = set(self.folder.replies.kept_passages(TEACHING, _unprepared(teacher), self._preamble))
         unsolved = sum(example.passage not in solved for example in self.split.training)
-        return estimate._replace(teacher_requests=min(unsolved, estimate.teacher_requests))
+        return replace(estimate, teacher_requests=min(unsolved, estimate.teacher_requests))
 
     def _candidate(self, candidate: Candidate, estimates: list[StageEstimate], teacher: Client | None) -> Iterator[str]:
         yield f"\n{candidate.label}: {candidate.model}"

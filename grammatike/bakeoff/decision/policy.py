@@ -15,7 +15,7 @@ BOTH = "both"  # the stage of a row with gepa's instructions and demos
 LONG_CONFIRM_LIMIT = 1000
 # How far beyond the margin a model may be, for a step to be worth its requests.
 _CONFIRM_WITHIN = 0.05
-_GEPA_WITHIN = 0.15
+_GEPA_WITHIN = 0.12
 _DEMOS_WITHIN = 0.35
 _CLEARLY_INSIDE = 0.005  # the margin, for more sentences to be likely to settle an open verdict
 _HELD_BACK_BY_FORM = 0.2  # the share of rows or replies that are ill-formed

@@ -78,7 +78,8 @@ class SequentialTest:
 
 
 def _lower_limit(values: Sequence[float]) -> float:
-    refuted, standing = -1.0, 1.0
+    refuted = -1.0
+    standing = 1.0
     for _ in range(12):
         bettor = _Bettor((refuted + standing) / 2)
         for value in values:

@@ -50,7 +50,8 @@ def mean_interval(scores: Sequence[float]) -> tuple[float, float] | None:
     if len(scores) < FEWEST_SENTENCES:
         return None
     sample = Sample.of(scores)
-    low, high = sample.including(0.0), sample.including(1.0)
+    low = sample.including(0.0)
+    high = sample.including(1.0)
     return max(0.0, low.mean - low.reach()), min(1.0, high.mean + high.reach())
 
 

@@ -31,7 +31,8 @@ from .secrets import redact
 from .throttle import Throttle
 from .transcript import Transcript
 
-FIRST_WAIT, LONGEST_WAIT = 0.5, 30.0
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 30.0
 EXTRA_RATE_LIMIT_RETRIES = 2  # with the default of five, enough to outlast a limit by the minute
 COLD_START_RETRIES = 25  # about ten minutes
 _SPARE_ROWS = 20  # a table has a row for each line of the token list, and some for implied words

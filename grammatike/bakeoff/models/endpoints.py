@@ -111,7 +111,8 @@ def hosted_endpoint(candidate: Candidate, needs_key: bool = True) -> Endpoint:
     shares_the_key = url == _chat_url(shared_url, "HUGGINGFACE_API_BASE") if shared_url else is_hugging_face(url)
     if not candidate.api_key_env and not shares_the_key:
         return Endpoint(url, url_setting, None, "an api_key_env for this entry of CANDIDATES")
-    key, bill_to = _setting(key_setting), _setting("HF_BILL_TO") if shares_the_key else None
+    key = _setting(key_setting)
+    bill_to = _setting("HF_BILL_TO") if shares_the_key else None
     if not key and not candidate.api_key_env and is_hugging_face(url):
         from huggingface_hub import get_token  # it reads HF_HOME as it is imported, which must be after .env
 
@@ -131,14 +132,16 @@ def is_hugging_face(url: str | None) -> bool:
 
 def teacher_settings(ollama_flag: str | None) -> tuple[str, Endpoint]:
     """The teacher's model string and endpoint."""
-    main_model, main_url = _setting("MODEL") or "", _setting("API_BASE")
+    main_model = _setting("MODEL") or ""
+    main_url = _setting("API_BASE")
     model = _setting("REFLECTION_MODEL") or main_model
     if not model:
         remedy = "Put MODEL and API_KEY (and API_BASE, behind a proxy) in .env, or run with --stages baseline."
         raise InputError(f"No teacher is set, and gepa, bootstrap and --score-teacher need one. {remedy}")
     own_url = _setting("REFLECTION_API_BASE")
     url_setting = "REFLECTION_API_BASE" if own_url else "API_BASE"
-    is_ollama, main_is_ollama = model.startswith(PREFIXES["ollama"]), main_model.startswith(PREFIXES["ollama"])
+    is_ollama = model.startswith(PREFIXES["ollama"])
+    main_is_ollama = main_model.startswith(PREFIXES["ollama"])
     url = own_url or (main_url if not main_model or is_ollama == main_is_ollama else None)
     if is_ollama:
         return model, _ollama_at(url, url_setting) if url else ollama_endpoint(ollama_flag)

@@ -15,7 +15,8 @@ class TransientError(Exception):
 
     def __init__(self, message: str, rate_limited: bool = False, retry_after: float | None = None) -> None:
         super().__init__(message)
-        self.rate_limited, self.retry_after = rate_limited, retry_after
+        self.rate_limited = rate_limited
+        self.retry_after = retry_after
 
 
 class EmptyReply(TransientError):
@@ -48,7 +49,8 @@ class Refusal(StageFailed):
 
     def __init__(self, message: str, lasting: bool = True, said: str = "") -> None:
         super().__init__(message)
-        self.lasting, self.said = lasting, said  # the server's words, if it was the request that it objected to
+        self.lasting = lasting
+        self.said = said  # the server's words, if it was the request that it objected to
 
 
 class GaveUp(Refusal):

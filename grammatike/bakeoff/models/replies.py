@@ -21,7 +21,9 @@ from ..digest import digest
 from .answerer import Answerer, is_same
 from .route import Question, Reply, Settings
 
-TEACHING, CONFIRMING, ANALYSING = "teaching", "confirming", "analysing"  # the purposes that never end
+TEACHING = "teaching"
+CONFIRMING = "confirming"
+ANALYSING = "analysing"  # the purposes that never end
 _DAY = 24 * 3600
 _UNFINISHED_STAGE_KEEPS = 7 * _DAY  # after that, a model whose weights cannot be seen may have changed
 _FINISHED_STAGE_KEEPS = 2 * _DAY  # after that, the same command is a new measurement

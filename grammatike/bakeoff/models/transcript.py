@@ -7,7 +7,8 @@ from .failures import ModelFault
 
 CHECK_EVERY = 100  # characters, so that the outcome does not depend on how the server splits the reply
 FEWEST_REPEATS = 6
-SHORTEST_LOOP_OF_LINES, SHORTEST_LOOP_IN_A_LINE = 600, 2000  # characters; a list can rightly repeat one label
+SHORTEST_LOOP_OF_LINES = 600
+SHORTEST_LOOP_IN_A_LINE = 2000  # characters; a list can rightly repeat one label
 LONGEST_PASSAGE = 4000
 _PROBE = 40
 
@@ -16,7 +17,8 @@ class Transcript:
     def __init__(self, most_rows: int, on_text: Callable[[str], None]) -> None:
         """`most_rows` is more than any correct table has."""
         self.text = self.thinking = ""
-        self._most_rows, self._on_text = most_rows, on_text
+        self._most_rows = most_rows
+        self._on_text = on_text
 
     def add(self, text: str | None, thinking: str | None = None) -> None:
         """Raises ModelFault once either has become a loop."""
@@ -51,9 +53,12 @@ class Transcript:
 
 def _ends_in_repeats(text: str, is_enough: Callable[[str, int], bool]) -> bool:
     """Each earlier place of the last few characters suggests a passage. The shortest that repeats decides."""
-    probe, start, earliest = text[-_PROBE:], len(text) - _PROBE, max(0, len(text) - _PROBE - LONGEST_PASSAGE)
+    probe = text[-_PROBE:]
+    start = len(text) - _PROBE
+    earliest = max(0, len(text) - _PROBE - LONGEST_PASSAGE)
     while (start := text.rfind(probe, earliest, max(0, start + _PROBE - 1))) >= 0:
-        passage, end = text[start + _PROBE :], len(text)
+        passage = text[start + _PROBE :]
+        end = len(text)
         while text.endswith(passage, 0, end):
             end -= len(passage)
         if len(text) - end >= FEWEST_REPEATS * len(passage):

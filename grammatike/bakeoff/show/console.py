@@ -17,7 +17,8 @@ from tqdm import tqdm
 from ..models import Watcher, redact
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_DRAWS = 5, 0.1
+_SECONDS_BETWEEN_LINES = 5
+_SECONDS_BETWEEN_DRAWS = 0.1
 _SECONDS_TO_NOTICE_CTRL_C = 0.1
 
 

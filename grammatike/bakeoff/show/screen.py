@@ -8,7 +8,8 @@ from ..results import ResultsFolder
 from .advice import advice_of
 from .grid import Grid, grid_of
 
-WIDTH, HEIGHT = 100, 36
+WIDTH = 100
+HEIGHT = 36
 _NAMED = 2  # rows, in a notice about any number of them
 
 

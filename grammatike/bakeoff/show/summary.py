@@ -24,7 +24,8 @@ from ..roster import TEACHER
 from ..running import Confirming
 from .words import confirmation_words, counted
 
-_EXCERPTS, _EXCERPT_LENGTH = 3, 160
+_EXCERPTS = 3
+_EXCERPT_LENGTH = 160
 
 
 def stage_summary(run: Run, folder: ResultsFolder) -> list[str]:

@@ -26,7 +26,7 @@ def cost_words(cost: Cost, at_once: int = 1) -> str:
     """Empty if nothing is known."""
     parts = []
     if cost.dollars:
-        parts.append(f"${cost.dollars:,.2f}" if cost.dollars >= 0.01 else "under a cent")
+        parts.append(f"${max(0.01, cost.dollars):,.2f}")
     if cost.seconds:
         seconds = cost.seconds / at_once
         parts.append(f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{max(1, round(seconds / 60))} min")

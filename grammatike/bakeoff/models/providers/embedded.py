@@ -19,7 +19,8 @@ _SAFE_IN_HALF_PRECISION = ("llama", "mistral")
 
 class EmbeddedRoute(Route):
     def __init__(self, source: str, options: RouteOptions) -> None:
-        self._source, self._options = source, options
+        self._source = source
+        self._options = options
 
     def prepare(self) -> Settings:
         os.environ.setdefault("RUST_LOG", "error")
@@ -39,7 +40,8 @@ class EmbeddedRoute(Route):
         thinks = self._options.thinks or any(b"think" in template.read_bytes() for template in templates)
         settings = self._settings = self._options.settings(self._source, thinks)
         settings.seed = None  # mistral.rs takes none on a CPU
-        settings.precision, settings.mistralrs_version = precision, version("mistralrs")
+        settings.precision = precision
+        settings.mistralrs_version = version("mistralrs")
         settings.weights = {it.name: (it.stat().st_size, it.stat().st_mtime) for it in folder.glob("*.safetensors")}
         return settings
 
@@ -60,7 +62,9 @@ class EmbeddedRoute(Route):
     def ask(self, question: Question, transcript: Transcript) -> Reply:
         from mistralrs import ChatCompletionRequest
 
-        limit, finish_reason, usage = self._settings.max_tokens, None, None
+        limit = self._settings.max_tokens
+        finish_reason = None
+        usage = None
         request = ChatCompletionRequest(
             model="default",
             messages=question.messages,

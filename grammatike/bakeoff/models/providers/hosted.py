@@ -20,7 +20,8 @@ from .model_names import is_nameless, is_same_model, may_be_a_providers_alias
 from .router import Offer, live_offers
 from .transport import Server, quoted
 
-TIMEOUT, LONGEST_SILENCE = 3600, 600
+TIMEOUT = 3600
+LONGEST_SILENCE = 600
 _POLICIES = ("fastest", "cheapest", "preferred")  # suffixes that leave the choice of provider to the router
 _MOST_LETTERS_IN_A_TOKEN = 6  # averaged over a prompt; ours have under four
 
@@ -168,7 +169,8 @@ class HostedRoute(Route):
                         transcript.add(*_texts(choice.message or _Message()))
                     except ModelFault as fault:
                         return replace(reply, fault=fault.kind)
-        read, written = usage.prompt_tokens, usage.completion_tokens
+        read = usage.prompt_tokens
+        written = usage.completion_tokens
         cached = usage.prompt_tokens_details and usage.prompt_tokens_details.cached_tokens  # some count these apart
         _require_whole_prompt(question, max(read or 0, cached or 0))
         cost = _dollars(usage.cost or usage.estimated_cost or headers.get("x-litellm-response-cost"))
@@ -191,7 +193,8 @@ class HostedRoute(Route):
             is_nameless(served) and not candidate.shares_its_server
         ):
             return
-        address, name = self._settings.endpoint, quoted(served)
+        address = self._settings.endpoint
+        name = quoted(served)
         if is_nameless(served):
             remedy = "Name the one that it has loaded, with --candidates LABEL."
             raise Refusal(f"{address} calls its model {name}, whichever is asked for. {remedy}")

@@ -25,7 +25,8 @@ class _Name:
     @classmethod
     def of(cls, name: str) -> _Name:
         text = _PACKAGING.sub("-", _last_part(name))
-        sizes, rest = set(_SIZE.findall(text)), _SIZE.sub("-", text)
+        sizes = set(_SIZE.findall(text))
+        rest = _SIZE.sub("-", text)
         version = _VERSION.search(rest)
         before_the_size = _TUNED.split(_SIZE.split(text)[0])[0]
         family = [word for word in _words(before_the_size) if word not in _PACKAGERS]

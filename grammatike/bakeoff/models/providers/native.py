@@ -46,7 +46,8 @@ class NativeRoute(Route):
         except dspy.LMError as error:
             raise self._failure(error) from None
         transcript.add(response.text)
-        read, written = response.usage.input_tokens, response.usage.output_tokens
+        read = response.usage.input_tokens
+        written = response.usage.output_tokens
         cut_off = was_cut_off(response.finish_reason, written, limit)
         return Reply(cut_off=cut_off, prompt_tokens=read, output_tokens=written, served_as=response.model)
 

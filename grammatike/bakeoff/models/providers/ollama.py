@@ -40,11 +40,13 @@ class OllamaRoute(Route):
         if_no_model = f"Run `ollama pull {tag}`, and check {endpoint.url_setting}."
         self._server = Server(endpoint, if_no_model, if_down, options.timeout or TIMEOUT)
         self._check = replace(self._server, timeout=min(self._server.timeout, _CHECK_SECONDS)).call
-        self._tag, self._wanted = tag, options
+        self._tag = tag
+        self._wanted = options
         self._loaded_context = 0  # the last that worked
 
     def prepare(self) -> Settings:
-        version, listed = self._checked_version(), self._listing()
+        version = self._checked_version()
+        listed = self._listing()
         shown = self._check("/api/show", {"model": self._tag})
         info = shown.get("model_info") or {}
         trained = info.get(f"{info.get('general.architecture')}.context_length")
@@ -54,9 +56,11 @@ class OllamaRoute(Route):
         # Hosted models run with none of these three. The penalty would punish a table, which is mostly repeats.
         settings.repeat_penalty = 1.0
         if settings.temperature:
-            settings.top_k, settings.top_p = 0, 1.0
+            settings.top_k = 0
+            settings.top_p = 1.0
         self._options = settings.model_dump(exclude={"model", "max_tokens"}) | {"num_predict": settings.max_tokens}
-        settings.endpoint, settings.ollama_version = self._server.endpoint.address, version
+        settings.endpoint = self._server.endpoint.address
+        settings.ollama_version = version
         is_remote = listed.get("remote_host") or self._tag.endswith("cloud")  # then the digest is only a pointer's
         settings.digest = None if is_remote else listed.get("digest")
         settings.quantization = (listed.get("details") or {}).get("quantization_level")
@@ -88,10 +92,14 @@ class OllamaRoute(Route):
             except Overflow:
                 if context >= self.context:
                     raise Overflow(f"its longest context is {self.context} tokens") from None
-                needed, transcript.text, transcript.thinking = context * 2, "", ""
+                needed = context * 2
+                transcript.text = ""
+                transcript.thinking = ""
 
     def _chat(self, question: Question, context: int, transcript: Transcript) -> Reply:
-        options, limit, line = self._options | {"num_ctx": context}, self._options["num_predict"], _Line()
+        options = self._options | {"num_ctx": context}
+        limit = self._options["num_predict"]
+        line = _Line()
         if question.temperature is not None:
             options["temperature"] = question.temperature
         body: Body = {"model": self._tag, "messages": question.messages, "options": options}
@@ -106,7 +114,8 @@ class OllamaRoute(Route):
                 if transcript.ends_in_one_token_repeated
                 else TransientError("Ollama broke off the reply")
             )
-        read, written = line.prompt_eval_count or 0, line.eval_count or 0
+        read = line.prompt_eval_count or 0
+        written = line.eval_count or 0
         if line.done_reason == "length" and read + written >= context - 1 and written < limit:
             raise Overflow("the answer reached the end of the context")
         cut_off = was_cut_off(line.done_reason, None, limit)

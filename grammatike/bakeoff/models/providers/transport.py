@@ -56,7 +56,8 @@ class Complaints:
     if_no_model: str
 
     def failure(self, status: int, words: str, retry_after: float | None = None) -> BaseException:
-        said, mentions = f"HTTP {status}: {quoted(words)}", partial(re.search, string=words, flags=re.IGNORECASE)
+        said = f"HTTP {status}: {quoted(words)}"
+        mentions = partial(re.search, string=words, flags=re.IGNORECASE)
         if mentions(r"token repeat limit"):
             return ModelFault("loop")
         if mentions(r"output_parse_failed|tool_use_failed|error parsing tool call|failed to parse input at pos"):
@@ -104,10 +105,12 @@ class Server(Complaints):
     @contextmanager
     def stream[T](self, path: str, body: Any, read: Callable[[Any], T]) -> Iterator[tuple[httpx2.Headers, Iterator[T]]]:
         """The headers, and each JSON object as it arrives. Leaving early hangs up, which stops the model."""
-        method, url = "GET" if body is None else "POST", f"{self.endpoint.url}{path}"
+        method = "GET" if body is None else "POST"
+        url = f"{self.endpoint.url}{path}"
         headers = {"X-HF-Bill-To": self.endpoint.bill_to} if self.endpoint.bill_to else {}
         headers |= {"Authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {}
-        deadline, silence = monotonic() + self.timeout, min(self.timeout, self.longest_silence)
+        deadline = monotonic() + self.timeout
+        silence = min(self.timeout, self.longest_silence)
         timeout = httpx2.Timeout(silence, connect=CONNECT_SECONDS)
         try:
             with self._http.stream(method, url, json=body, headers=headers, timeout=timeout) as response:

@@ -12,7 +12,8 @@ from grammatike.tables import read_table
 
 from .answers import Answers
 
-LEMMA, UNKNOWN = "lemma", "unknown label"
+LEMMA = "lemma"
+UNKNOWN = "unknown label"
 LABELS = (LEMMA, *RELATIONS, UNKNOWN)
 CONFUSIONS_SHOWN = 12
 _CONFUSABLE = ("relation", "syntactic_type", "semantic_type", "tokentype")

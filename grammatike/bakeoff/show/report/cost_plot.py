@@ -6,8 +6,12 @@ from typing import NamedTuple
 
 from grammatike.bakeoff.decision import Standing
 
-_LEFT, _WIDTH, _BOTTOM, _HEIGHT = 55, 335, 225, 200
-_ROOM_ACROSS, _ROOM_DOWN = 15, 12  # that a sign or a number takes
+_LEFT = 55
+_WIDTH = 335
+_BOTTOM = 225
+_HEIGHT = 200
+_ROOM_ACROSS = 15
+_ROOM_DOWN = 12  # that a sign or a number takes
 
 
 class Point(NamedTuple):

@@ -30,7 +30,8 @@ from .document import render
 from .sentences import Sentences
 
 # Ten models and the teacher on 500 sentences. Past that, each row keeps only its worst, so that the page opens quickly.
-ANALYSES_SHOWN, FEWEST_PER_ROW = 5500, 10
+ANALYSES_SHOWN = 5500
+FEWEST_PER_ROW = 10
 _SIGNS = "●◆■▲▼"
 _SCORES = ("score", "field_score", "relation_score", "vu_score")
 _COSTS = ["seconds", "prompt_tokens", "output_tokens"]

@@ -13,7 +13,8 @@ from .accuracy import LABELS, Answer, Tally, scored_labels
 from .answers import AnswerSet
 from .document import own_tree, tree
 
-INVENTED_ROWS_SHOWN, REPLY_CHARACTERS_SHOWN = 10, 6000
+INVENTED_ROWS_SHOWN = 10
+REPLY_CHARACTERS_SHOWN = 6000
 
 
 class Sentences:
