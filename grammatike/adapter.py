@@ -26,7 +26,7 @@ def _watching(inputs: dict[str, Any]) -> Any:
 
 
 class TableAdapter(dspy.XMLAdapter):
-    """Sends exactly what DSPy's default adapter sends, once. Reads tables in any layout, but never a cut-off reply."""
+    """Sends exactly what DSPy 3.5's default adapter, the XML one, sends. Reads tables in any layout, unless cut off."""
 
     def __init__(self) -> None:
         super().__init__(use_json_adapter_fallback=False)

@@ -7,7 +7,7 @@ import model_bakeoff  # noqa: F401
 from grammatike import GOLD_EXAMPLES, syntax_metric
 from grammatike.bakeoff.models.providers.transport import http_client
 from grammatike.bakeoff.models.route import Reply
-from grammatike.bakeoff.results.scores import score_reply
+from grammatike.bakeoff.results.scores import score_stored_reply
 from grammatike.bakeoff.running.scoring import prompt_for
 from grammatike.bakeoff.show.report.document import TEMPLATES
 
@@ -28,5 +28,5 @@ for name in "report.html", "board.html", "weaknesses.html", "macros.html", "tree
     TEMPLATES.get_template(name)
 example = GOLD_EXAMPLES[0]
 prompt_for(fresh_program(), example)
-score_reply(example, Reply(reply_text(example.verbalunits, example.tokengraph)), syntax_metric)
+score_stored_reply(example, Reply(reply_text(example.verbalunits, example.tokengraph)), syntax_metric)
 gc.freeze()  # or a run's first collection would copy every page that it shares

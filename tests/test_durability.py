@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from grammatike.bakeoff.models.client import Client
 from grammatike.bakeoff.models.connect import connect_teacher
 from grammatike.bakeoff.models.engine import Engine
-from grammatike.bakeoff.models.replies import ReplyStore
+from grammatike.bakeoff.models.reply_store import ReplyStore
 from grammatike.bakeoff.models.route import Question, Reply, Route, Settings
 from grammatike.bakeoff.plan import RequestOptions
 from grammatike.bakeoff.roster import Candidate

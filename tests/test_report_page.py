@@ -66,8 +66,8 @@ def respond(request):
     return personas.learner(request)
 
 
-def score_reply(gold, reply):
-    return scores.score_reply(gold, reply, syntax_metric)
+def score_stored_reply(gold, reply):
+    return scores.score_stored_reply(gold, reply, syntax_metric)
 
 
 def load(path):
@@ -137,7 +137,7 @@ def own_report(sample, visit, tmp_path):
     def board(gold, replies):
         standings = []
         for label, answers in replies.items():
-            results = list(map(score_reply, gold, answers, strict=True))
+            results = list(map(score_stored_reply, gold, answers, strict=True))
             run = sample[1].boards[0].candidates[-1].run.model_copy(update={"label": label, "examples": results})
             standings.append(Standing(label, run))
         return Board(standings, None)
@@ -254,7 +254,7 @@ def test_precision_and_recall_add_up_to_the_metric(gold, chance):
     units, graph = personas.flawed(sentence() if gold is OPEN_GOLD else gold, 0.3, chance.random())
     changes = [{}, {}, {}, {"token": "ἄλλος"}, {"relatedtoken1": "t1", "relationship1": "no such"}, {"id": "t99"}]
     text = personas.reply_text(units, [replace(row, **chance.choice(changes)) for row in graph[1:]])
-    if (result := score_reply(gold, Reply(text))).outcome == "scored":
+    if (result := score_stored_reply(gold, Reply(text))).outcome == "scored":
         answer, metric = accuracy.Answer(gold.tokengraph, result), Comparison(gold, read_reply(text, gold.tokens))
         wanted, missed = (
             sum(label != accuracy.LEMMA for label in labels)

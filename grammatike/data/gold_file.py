@@ -42,7 +42,10 @@ def write_gold(examples: Sequence[Any], labelling: str = "", comments: Mapping[s
         for example in examples
     ]
     version = FORMAT_VERSIONS[bool(labelling) or any(map(has_open_cells, examples))]
-    return "\n".join([f"format: {version}\n" + f"labelling: {labelling}\n" * bool(labelling), *entries])
+    header = f"format: {version}\n"
+    if labelling:
+        header += f"labelling: {labelling}\n"
+    return "\n".join([header, *entries])
 
 
 def labelling_of(text: str) -> str:

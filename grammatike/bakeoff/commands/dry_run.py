@@ -74,7 +74,7 @@ class _StagesDescription:
             return estimate
         solved = set(self.folder.replies.kept_passages(TEACHING, _unprepared(teacher), self._preamble))
         unsolved = sum(example.passage not in solved for example in self.split.training)
-        return replace(estimate, teacher_requests=min(unsolved, estimate.teacher_requests))
+        return estimate._replace(teacher_requests=min(unsolved, estimate.teacher_requests))
 
     def _candidate(self, candidate: Candidate, estimates: list[StageEstimate], teacher: Client | None) -> Iterator[str]:
         yield f"\n{candidate.label}: {candidate.model}"

@@ -7,7 +7,7 @@ from .endpoints import configured_teacher, load_environment
 from .engine import Engine, messages_of, response_of
 from .failures import AnswererChanged, GaveUp, NotAsked, StageFailed
 from .providers.hosted import HostedRoute
-from .replies import ANALYSING, CONFIRMING, TEACHING, FormerReply, ReplyStore, stage_purpose
+from .reply_store import ANALYSING, CONFIRMING, TEACHING, FormerReply, ReplyStore, stage_purpose
 from .route import (
     SIMPLEST_QUESTION,
     Messages,

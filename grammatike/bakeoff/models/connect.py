@@ -12,7 +12,7 @@ from .providers.embedded import EmbeddedRoute
 from .providers.hosted import HostedRoute
 from .providers.native import NativeRoute
 from .providers.ollama import OllamaRoute
-from .replies import ReplyStore
+from .reply_store import ReplyStore
 from .route import RouteOptions
 
 TEACHER_MAX_TOKENS = 16_000  # room to think and to rewrite the instructions

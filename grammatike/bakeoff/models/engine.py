@@ -11,7 +11,7 @@ from dspy import lm15
 from .answerer import Answerer, what_changed
 from .client import Client, Watcher
 from .failures import AnswererChanged, NotAsked, Overflow, StageFailed
-from .replies import Kept, ReplyStore
+from .reply_store import Kept, ReplyStore
 from .route import Fault, Messages, Question, Reply, Serving, Usage, usage_of
 from .secrets import redact
 
@@ -74,6 +74,7 @@ class Engine:
         return self.this_thread.reply
 
     def complete(self, request: Any) -> Any:
+        """DSPy calls this for each request that is made of `self.lm`."""
         reply = self.ask(Question(messages_of(request), request.config.temperature, self.this_thread.rollout))
         self.watcher.answered()
         return response_of(request, reply)

@@ -8,7 +8,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from copy import replace
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path, PurePath
@@ -172,7 +171,7 @@ def _journal(path: Path, held_out_id: str) -> Iterator[FormerReply]:
             entry = json.loads(line)
             is_finished |= "finished_by" in entry
             for key in replies.keys() & entry.get("forget", ()):
-                replies[key] = replace(replies[key], is_retired=True)
+                replies[key] = replies[key]._replace(is_retired=True)
             if "key" in entry:
                 reply = Reply(**entry["reply"])
                 replies[entry["key"]] = FormerReply(
@@ -183,7 +182,7 @@ def _journal(path: Path, held_out_id: str) -> Iterator[FormerReply]:
                     reply=json.dumps(asdict(reply), ensure_ascii=False),
                     is_retired=False,
                 )
-    return (replace(reply, is_retired=reply.is_retired or is_finished) for reply in replies.values())
+    return (reply._replace(is_retired=reply.is_retired or is_finished) for reply in replies.values())
 
 
 def _purpose(journal: Path, reply: Reply, held_out_id: str) -> str:

@@ -16,7 +16,7 @@ from ..split import is_treebank, read_source
 from .confirmations import Confirmation, Pair
 from .folder import ResultsFolder, write_run
 from .runs import FORMAT_VERSION, Run
-from .scores import score_reply, scorer_version
+from .scores import score_stored_reply, scorer_version
 
 
 class Gold:
@@ -74,7 +74,9 @@ class Rescorer:
         fingerprint = run.fingerprint.model_copy(update=today)
         if fingerprint == run.fingerprint:
             return run
-        results = [score_reply(it, result.reply, self._metric) for it, result in zip(gold, run.examples, strict=True)]
+        results = [
+            score_stored_reply(it, result.reply, self._metric) for it, result in zip(gold, run.examples, strict=True)
+        ]
         run = run.model_copy(update={"format_version": FORMAT_VERSION, "fingerprint": fingerprint, "examples": results})
         if not self._is_dry_run:
             write_run(self._folder.record_path(run.key), run)
@@ -108,7 +110,7 @@ def rescored(confirmation: Confirmation, gold: Gold, metric: Metric) -> Confirma
         if has_todays_scorer and text == pair.gold:
             return pair
         example = example or gold_of_pair(pair)
-        ours, teachers = (score_reply(example, result.reply, metric) for result in (pair.ours, pair.teachers))
+        ours, teachers = (score_stored_reply(example, result.reply, metric) for result in (pair.ours, pair.teachers))
         return Pair(gold=text, ours=ours, teachers=teachers)
 
     pairs = list(map(up_to_date, confirmation.pairs))

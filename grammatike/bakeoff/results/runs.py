@@ -211,6 +211,10 @@ class RunSummary(Named):
 class Run(RunSummary):
     examples: list[ExampleResult] = []
 
+    def summary(self) -> RunSummary:
+        scores = [Scores(**result.model_dump(include=set(Scores.model_fields))) for result in self.examples]
+        return RunSummary(**dict(self) | {"examples": scores})
+
     @property
     def at_once(self) -> int:
         """How many requests shared the time that each one took."""

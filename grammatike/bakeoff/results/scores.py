@@ -1,4 +1,4 @@
-"""From a stored reply to its scores: one way, for a reply of this run and for one of last month."""
+"""From a reply to its scores, alike for one that has just come and for one of last month."""
 
 import inspect
 from functools import cache
@@ -29,7 +29,7 @@ REASONS: dict[Outcome, str] = {
 }
 
 
-def score_reply(gold: dspy.Example, reply: Reply, metric: Metric) -> ExampleResult:
+def score_stored_reply(gold: dspy.Example, reply: Reply, metric: Metric) -> ExampleResult:
     """Read as TableAdapter read it when it arrived."""
     answer = read_reply(reply.answer_text, gold.tokens) if reply.is_whole else None
     return score_answer(gold, reply, answer, metric)
@@ -58,7 +58,7 @@ def score_answer(gold: dspy.Example, reply: Reply, answer: Analysis | None, metr
 def failure_of(reply: Reply) -> Outcome:
     if reply.fault and reply.fault != "too long":
         return reply.fault
-    return "cut off" if reply.cut_off else "unparseable" if reply.text.strip() else "empty"
+    return "cut off" if reply.cut_off else "unparseable" if reply.answer_text.strip() else "empty"
 
 
 @cache

@@ -13,7 +13,7 @@ from ..decision import REAL_SENTENCE_WORDS, Cost, cost_of, sentence_cost
 from ..experiment import Experiment
 from ..models import Client, Price, Question, Reply, estimate_tokens
 from ..plan import MINIBATCH, Plan
-from ..results import Run, score_reply
+from ..results import Run, score_stored_reply
 from ..roster import TEACHER
 from ..split import Split
 from .demos import with_plan
@@ -56,7 +56,7 @@ def _listed_cost(price: Price | None, words: float | None, experiment: Experimen
     example = max(GOLD_EXAMPLES, key=lambda example: len(example.tokens))
     prompt = Question(prompt_for(experiment.program(SyntaxAnalysis.instructions), example))
     answer = estimate_tokens(f"{example.verbalunits}{example.tokengraph}")
-    result = score_reply(example, Reply(prompt_tokens=prompt.tokens, output_tokens=answer), experiment.metric)
+    result = score_stored_reply(example, Reply(prompt_tokens=prompt.tokens, output_tokens=answer), experiment.metric)
     return Cost(cost_of([result], price, words).dollars)
 
 

@@ -33,7 +33,7 @@ from ..models import (
     without_login,
 )
 from ..plan import Plan
-from ..results import ExampleResult, Fingerprint, Key, ResultsFolder, Run, scorer_version
+from ..results import ExampleResult, Fingerprint, Key, ResultsFolder, Run, RunSummary, scorer_version
 from ..roster import Candidate
 from ..split import Split, is_treebank, sentence_digest
 from .dspy_internals import let_optimizers_run_side_by_side
@@ -119,7 +119,7 @@ class Runner:
         self.plan = plan
         self.split = split
         self.folder = folder
-        self.runs: list[Run] = []
+        self.runs: list[RunSummary] = []
         self.teacher = teacher_for(plan, folder) if plan.needs_teacher else None
         self.results_at_start = folder.check(split, plan.candidates)  # later, the file may be half-edited
         folder.prove_writable()
@@ -136,10 +136,10 @@ class Runner:
         if change:  # the new answerer's replies are kept, and will serve
             run, _ = self._attempt(candidate, name, measure, progress)
             run.began_again_because = str(change)
-        self.folder.add_run(run)
+        self.folder.add_run(run)  # `merge_new_runs` takes it from there into the CSV
         if not run.error:
             self.folder.replies.note_finished_stage(self._purpose(run), command_of(self.plan))
-        self.runs.append(run)
+        self.runs.append(run.summary())
         return run
 
     def _attempt(
@@ -207,7 +207,7 @@ class Runner:
         replies.begin_stage(self._purpose(stage.run), command_of(self.plan), client.answerer)
         stage.open(client, teacher, replies, self._purpose(stage.run))
 
-    def _purpose(self, run: Run) -> str:
+    def _purpose(self, run: RunSummary) -> str:
         return purpose_of(run.key, self.split, self.folder)
 
     def baseline_of(self, candidate: Candidate) -> float | None:

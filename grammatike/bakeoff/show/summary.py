@@ -15,6 +15,7 @@ from ..results import (
     ResultsFolder,
     ResultsTable,
     Run,
+    RunSummary,
     by_construction,
     failures,
     share_scored,
@@ -177,7 +178,7 @@ def what_was_saved(run: Run, folder: ResultsFolder, results_before: ResultsTable
         yield "  The scores recorded earlier for this row are kept."
 
 
-def stages_left(runs: Sequence[Run]) -> Iterator[str]:
+def stages_left(runs: Sequence[RunSummary]) -> Iterator[str]:
     """How to run only what failed, if something else did not."""
     left = defaultdict(list)
     for run in runs:

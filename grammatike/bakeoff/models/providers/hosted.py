@@ -12,7 +12,7 @@ from grammatike.bakeoff.roster import TEACHER, Candidate
 
 from ..endpoints import Endpoint, is_hugging_face
 from ..failures import ModelFault, Overflow, Refusal, TransientError
-from ..replies import ReplyStore
+from ..reply_store import ReplyStore
 from ..route import Price, Question, Reply, Route, RouteOptions, Settings
 from ..transcript import Transcript
 from .limits import Body, Limits, was_cut_off
@@ -142,7 +142,7 @@ class HostedRoute(Route):
         return self._limits.fit(question, body, partial(self._send, question, transcript), transcript)
 
     def _send(self, question: Question, transcript: Transcript, body: Body, limit: int) -> Reply | None:
-        """None if the router chose another provider than it did for the first request."""
+        """The text goes to the transcript. None if the router chose another provider than for the first request."""
         body = body | {"model": f"{self._repo}:{self._pinned}" if self._pinned else self._settings.model}
         with self._server.stream("/chat/completions", body, _Chunk.model_validate) as (headers, chunks):
             routed_to = re.sub(r"[^\w.-]", "", headers.get("x-inference-provider", "")) or None
