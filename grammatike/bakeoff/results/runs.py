@@ -213,7 +213,7 @@ class Run(RunSummary):
 
     def summary(self) -> RunSummary:
         scores = [Scores(**result.model_dump(include=set(Scores.model_fields))) for result in self.examples]
-        return RunSummary(**dict(self) | {"examples": scores})
+        return RunSummary.model_validate(dict(self) | {"examples": scores})
 
     @property
     def at_once(self) -> int:
