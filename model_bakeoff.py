@@ -230,7 +230,8 @@ def build_parser() -> argparse.ArgumentParser:
         help="skip gepa and bootstrap for a candidate whose baseline, from this run or on record, is lower")
     add("--held-out", type=user_path, metavar="PATH",
         help="score on your own sentences: a gold file, or a treebank XML file or folder")
-    add("--limit", type=between(int, 1), metavar="N", help="score on a fixed sample of N, balanced by construction")
+    add("--limit", type=between(int, 1), metavar="N",
+        help="score on a fixed sample of N, balanced by construction; or analyse a text's first N sentences")
     add("--instructions", type=user_path, metavar="FILE",
         help="start every stage from your own wording, or a saved program's; --label then gives one candidate's rows "
              "a name of their own")
@@ -241,7 +242,8 @@ def build_parser() -> argparse.ArgumentParser:
         help=f"set the selected rows against the teacher until each has a verdict, on up to --limit ({CONFIRM_LIMIT}) "
              "sentences of a gold file or treebank (default: Gorman's Attic prose, fetched once)")
     add("--analyse", type=user_path, metavar="TEXT",
-        help="analyse a file of Greek with the choice, the best of the selected rows, or --only-teacher")
+        help="analyse TEI, CEX or plain Greek with the choice, the best of the selected rows, or --only-teacher; "
+             "or redraw a gold file")
 
     optimizers = parser.add_argument_group("optimizers")
     add = optimizers.add_mutually_exclusive_group().add_argument
@@ -364,7 +366,8 @@ def run_command(args: argparse.Namespace, console: Console) -> bool:
     candidates = [] if leaves_the_choice_to_us else candidates_of(args, workspace)
     plan = make_plan(args, split, candidates)
     if args.analyse:
-        return analyse_file(workspace, None if args.only_teacher else rows_of(args, candidates), plan, args.analyse)
+        selection = None if args.only_teacher else rows_of(args, candidates)
+        return analyse_file(workspace, selection, plan, args.analyse, args.limit)
     if args.confirm:
         if args.only_teacher:
             raise InputError("--confirm sets a candidate against the teacher. Leave out --only-teacher.")

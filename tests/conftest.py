@@ -3,6 +3,7 @@ from hypothesis import settings
 
 from . import personas
 from .harness import Bakeoff
+from .pages import browser, tab, visit  # noqa: F401  (fixtures)
 from .stand_in import StandIn
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)

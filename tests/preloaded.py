@@ -24,7 +24,7 @@ for name in (
 ):
     import_module(name)
 http_client(True)  # which loads the certificates
-for name in "report.html", "board.html", "weaknesses.html", "macros.html", "trees.html", "base.html", "report.css":
+for name in "report.html", "board.html", "weaknesses.html", "macros.html", "text.html", "base.html", "report.css":
     TEMPLATES.get_template(name)
 example = GOLD_EXAMPLES[0]
 prompt_for(fresh_program(), example)

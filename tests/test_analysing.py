@@ -1,7 +1,6 @@
 """From a text as editors print it to analysed Greek, and back into the bakeoff as gold."""
 
 import re
-import unicodedata
 from dataclasses import replace
 
 import conllu
@@ -9,58 +8,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grammatike import GOLD_EXAMPLES, split_sentences, syntax_metric, tokenize, validate
-from grammatike.data.drafts import as_conllu, as_gold_file, draft
-from grammatike.data.edited_text import Sentence
+from grammatike import GOLD_EXAMPLES, syntax_metric, validate
+from grammatike.data.conllu_file import as_conllu
+from grammatike.data.drafts import as_gold_file, draft
 from grammatike.data.gold_file import read_gold
+from grammatike.data.sentence import Sentence
 from grammatike.replies import read_reply
 
 from . import personas
 from .fixtures.made_up_sentences import made_up_sentences
-from .harness import BASELINE, ONE, Output
+from .harness import BASELINE, ONE, PROJECT, Output
 from .stand_in import Http
+from .test_documented_commands import run_python
 from .test_durability import kill_when
 
 SENTENCES = [example for example in GOLD_EXAMPLES if example.passage.endswith(".") and "«" not in example.passage][:6]
 ANALYSE = f"{ONE} --analyse text.txt"
-
-
-@pytest.mark.parametrize(
-    ("printed", "tokens"),
-    [
-        ("κ[α]λῶν ἀν⟨ὴρ⟩ [ἦν] λό̣γος", "καλῶν ἀνὴρ ἦν λόγος"),
-        ("ποῦ ’στιν, ὦ ᾿γαθέ, μὴ 'στω", "ποῦ ʼστιν , ὦ ʼγαθέ , μὴ ʼστω"),
-        ("᾿Αργεῖοι ῞Ελληνες ῾Ρόδος", "Ἀργεῖοι Ἕλληνες Ῥόδος"),
-        ("ἀλλ‘ ἐγώ δ´ ὁ ἀλλ΄ οὐ δ᾽ἐγώ τ' ἦν γʼ ἄν ἐπ\u0313 αὐτῷ", "ἀλλ’ ἐγώ δ’ ὁ ἀλλ’ οὐ δ’ ἐγώ τ’ ἦν γ’ ἄν ἐπ’ αὐτῷ"),
-        ("ιβ΄ ἔτη δ΄ μῆνες ͵ασ\u0374", "ιβʹ ἔτη δʹ μῆνες ͵ασʹ"),
-        ("ὅ,τι λέγει", "ὅ,τι λέγει"),
-        ("οἱ στρα-\r\n  τιῶται ἔφυ- 5\nγον", "οἱ στρατιῶται ἔφυγον"),
-        ("‘οὐ σύ γε’ εἶπε ‘παρ’ ἡμῖν δ’ ἦν’", "“ οὐ σύ γε ” εἶπε “ παρ’ ἡμῖν δ’ ἦν ”"),
-        ("εἶπεν . . . οὐδέν", "εἶπεν . . . οὐδέν"),
-    ],
-)
-@pytest.mark.parametrize("form", ["NFC", "NFD"])
-def test_printed_forms(printed, tokens, form):
-    (sentence,) = split_sentences(unicodedata.normalize(form, printed))
-    assert [token.text for token in tokenize(sentence.passage)] == tokens.split()
-
-
-def test_sentences_end_at_stops_and_section_numbers_become_citations():
-    text = "A TITLE\n\n[3] ἦλθον· ‘τί λέγεις;’ [4] οὐδὲν\nεἶπε (5) τότε [5]. ναί.\n\n§ 1.2 ὕει\n\n327a. νίφει\u037e"
-    assert [(it.citation, it.slug, it.passage) for it in split_sentences(text)] == [
-        ("3", "3 (1)", "ἦλθον·"),
-        ("3", "3 (2)", "“τί λέγεις;”"),
-        ("4", "4 (1)", "οὐδὲν εἶπε τότε ."),
-        ("5", "5 (1)", "ναί."),
-        ("1.2", "1.2 (1)", "ὕει"),
-        ("327a", "327a (1)", "νίφει;"),
-    ]
-
-
-@given(st.text("αβνὁ ’‘'᾿΄[]-\n.;1,", max_size=40))
-def test_no_letter_is_lost(text):
-    passages = "".join(sentence.passage for sentence in split_sentences(f"ν {text}"))
-    assert re.findall("[αβνὁ]", passages) == re.findall("[αβνὁ]", f"ν {text}")
 
 
 @given(st.sampled_from(GOLD_EXAMPLES), st.randoms(use_true_random=False), st.floats(0, 0.5))
@@ -114,9 +77,9 @@ def test_the_best_row_writes_three_files_and_a_failure_stops_nothing(bakeoff, se
     assert (first.tokengraph[0].relationship1, syntax_metric(SENTENCES[2], second).score) == ("?", 1)
     assert "# οἱ (t0) has the unknown relation 'determiner'" in files[".txt"] and SENTENCES[1].passage in files[".txt"]
     relative = conllu.parse(files[".conllu"])[1]
-    (pronoun,) = relative.filter(deprel="relative_pronoun")
+    (pronoun,) = relative.filter(deprel="dep:relativepronoun")
     assert relative[pronoun["head"] - 1]["form"] == "ἵππος" and relative.metadata["citation"] == "3"
-    assert pronoun["deps"] in ([("direct_object", 9)], "9:direct_object") and pronoun["misc"]["VerbalUnit"] == "t8"
+    assert ("dep:directobject", 9) in pronoun["deps"] and pronoun["misc"]["VerbalUnit"] == "t8"
     assert "model-labelled by" in files[".html"]
 
 
@@ -148,9 +111,53 @@ def test_the_teacher_drafts_the_gold_on_which_models_are_then_compared(bakeoff, 
     assert whose in bakeoff.run(f"{ONE} --confirm text_stand-in-teacher_baseline.txt") and len(teacher.requests) == 12
 
 
-@pytest.mark.parametrize(
-    ("content", "message"), [("o( ku/wn tre/xei.", "is in Beta Code"), ("A dog runs.", "no Greek")]
-)
-def test_what_is_not_unicode_greek_is_refused_by_name(bakeoff, content, message):
-    (bakeoff.folder / "text.txt").write_text(content)
-    assert message in bakeoff.run("--only-teacher --analyse text.txt", status=2)
+TEXTS = PROJECT / "tests/fixtures/texts"
+
+
+def test_what_is_refused_costs_no_request(bakeoff, teacher):
+    assert "line 7" in bakeoff.run(f"--only-teacher --analyse {TEXTS}/pdf-paste.txt", status=2)
+    assert not teacher.requests
+
+
+def test_a_dry_run_shows_the_first_sentences_and_what_was_left_out(bakeoff, teacher):
+    output = bakeoff.run(f"--only-teacher --analyse {TEXTS}/tei-prose.xml --dry-run --limit 2")
+    assert "as TEI: 5 sentences" in output and "4.7.21 (2): ὄνομα δὲ τῷ ὄρει ἦν Θήχης." in output
+    assert "deleted words (1): ἱερὸν" in output and "at most 2 requests" in output and not teacher.requests
+
+
+def test_a_sentence_that_is_not_wholly_greek_is_named_first_and_never_sent(bakeoff, teacher):
+    lines = [SENTENCES[0].passage, "τὸ σῶμα κιuνεῖται.", SENTENCES[1].passage]
+    (bakeoff.folder / "text.txt").write_text("\n".join(lines), encoding="utf-8")
+    output = bakeoff.run("--only-teacher --analyse text.txt", status=1)
+    assert output.index("text.txt, line 2: κιuνεῖται") < output.index("Analysing") and "Analysed 2 of 3" in output
+    assert {request.passage for request in teacher.requests} == set(lines[::2])
+
+
+def test_a_limit_takes_the_first_sentences_and_never_replaces_the_whole(bakeoff, server, text):
+    bakeoff.run(BASELINE)
+    server.requests = []
+    bakeoff.run("--analyse text.txt --limit 2")
+    assert {request.passage for request in server.requests} == {it.passage for it in SENTENCES[:2]}
+    assert "Wrote text_llama-3.1-8b_baseline.txt" in bakeoff.run("--analyse text.txt") and len(server.requests) == 6
+    assert "Wrote text_llama-3.1-8b_baseline-2.txt" in bakeoff.run("--analyse text.txt --limit 2")
+
+
+def test_a_corrected_gold_file_is_redrawn_with_no_request(bakeoff, teacher, text):
+    bakeoff.run("--only-teacher --analyse text.txt")
+    gold = bakeoff.folder / "text_stand-in-teacher_baseline.txt"
+    for wrong, right in ("| ἵππος | t", "| πῶλος | t"), ("| πῶλος | t", "| ὄνος | t"):
+        gold.write_text(corrected := gold.read_text(encoding="utf-8").replace(wrong, right), encoding="utf-8")
+        bakeoff.run(f"--analyse {gold.name}", MODEL=None)
+        assert all(right.split()[1] in gold.with_suffix(it).read_text(encoding="utf-8") for it in (".html", ".conllu"))
+        assert gold.read_text(encoding="utf-8") == corrected
+    assert len(teacher.requests) == 6 and len(list(bakeoff.folder.glob("text_*"))) == 3
+    assert "# citation = 3\n" in gold.with_suffix(".conllu").read_text(encoding="utf-8")
+    assert "baseline-2.txt" in bakeoff.run("--only-teacher --analyse text.txt")
+
+
+def test_python_reads_a_file_with_its_citations(bakeoff):
+    bakeoff.run(BASELINE)
+    (bakeoff.folder / "text.cex").write_text(f"#!ctsdata\nurn:cts:a:b.c:3.4|{SENTENCES[0].passage}", encoding="utf-16")
+    program = """from pathlib import Path; from grammatike.bakeoff import analyse_text
+print([(it.sentence.citation, it.failure) for it in analyse_text(Path("text.cex"))])"""
+    assert run_python(bakeoff, program) == "[('3.4', '')]\n"

@@ -1,6 +1,5 @@
-"""The report and the page of trees, read in a real browser. All the scores are a stand-in's."""
+"""The report, read in a real browser. All the scores are a stand-in's."""
 
-import os
 import re
 import shutil
 from dataclasses import replace
@@ -16,10 +15,7 @@ from grammatike.bakeoff.models.route import Reply
 from grammatike.bakeoff.results import Rescorer, ResultsFolder, scores
 from grammatike.bakeoff.show.advice import advice_of
 from grammatike.bakeoff.show.report import accuracy, columns, page
-from grammatike.bakeoff.show.report.document import trees_page
 from grammatike.comparison import Comparison
-from grammatike.data.drafts import Draft
-from grammatike.data.edited_text import Sentence
 from grammatike.data.gold_file import gold_example
 from grammatike.replies import read_reply
 from grammatike.scheme import TokenAnalysis, VerbalExpression
@@ -28,12 +24,12 @@ from model_bakeoff import EXPERIMENT
 
 from . import personas
 from .fixtures.gold_examples import HELD_OUT
+from .fixtures.long_sentence import LONG
 from .fixtures.made_up_sentences import made_up_sentences
 from .harness import ONE, PROJECT, Bakeoff
+from .pages import texts
 from .stand_in import CutOff, Http, StandIn
 
-CHROMIUM = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
 IMAGE = "<img/src=x"  # the reader of replies drops a usual tag, and takes a > for a relation
 MARKUP = f"</script>{IMAGE}>"
 GRAPH = """t0|εἰς|lexical|εἰς|t4|t4|adverbial
@@ -76,45 +72,6 @@ def load(path):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not CHROMIUM:
-        pytest.skip("needs chromium on PATH, or TEST_CHROMIUM")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    return browser.new_page(offline=True)
-
-
-@pytest.fixture
-def visit(tab):
-    """Opens a file. No page may raise an error, break its own policy or fetch anything."""
-    trouble = []
-    listeners = {
-        "pageerror": lambda error: trouble.append(error),
-        "console": lambda message: message.type == "error" and trouble.append(message.text),
-        "request": lambda request: request.is_navigation_request() or trouble.append(request.url),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-
-    def open_file(path, width=1280, media="screen", scheme="light"):
-        tab.set_viewport_size({"width": width, "height": 800})
-        tab.emulate_media(media=media, color_scheme=scheme)
-        tab.goto(path.as_uri())
-        tab.wait_for_selector(".frame:not(:empty)")
-        return tab
-
-    yield open_file
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert trouble == []
-
-
-@pytest.fixture(scope="module")
 def sample(browser, tmp_path_factory):
     """The folder and leaderboard of a run with every stage, the teacher, failed replies and a row with an error."""
     with StandIn(respond) as server, StandIn(personas.teacher) as teacher:
@@ -149,10 +106,6 @@ def own_report(sample, visit, tmp_path):
         return visit(folder.report_path)
 
     return write
-
-
-def texts(tab, selector):
-    return [" ".join(text.split()) for text in tab.locator(selector).all_text_contents()]
 
 
 def row_number(sample, label, stage="baseline"):
@@ -205,7 +158,7 @@ def test_a_cell_leads_to_its_sentences_where_rows_are_compared(sample, report):
     mistaken = {it.passage for it in results if any("subject" in (m.expected, m.given) for m in it.mistakes)}
     assert set(texts(report, ".sentence > summary [lang]")) == mistaken != set()
     report.click(".choices button:has-text('teacher')")
-    assert [title.split()[0] for title in texts(report, ".trees h4")] == ["The", "llama-3.1-8b", "stand-in-teacher"]
+    assert [it.split()[0] for it in texts(report, ".trees:first-child h4")] == ["The", "llama-3.1-8b", "stand-in-teacher"]
 
     report.locator(".constructions a").first.click()
     construction = report.input_value("[name=construction]")
@@ -218,9 +171,9 @@ def test_exactly_the_mistakes_are_marked_and_model_text_stays_text(own_report):
     spoilt = reply(GRAPH.replace("t2|object", "t0|object")).text.replace("ἔρχομαι", IMAGE)
     spoilt = Reply(f"{spoilt}\x1b[2J\ud83d", thinking=f"<!--<script>{MARKUP}")
     tab = own_report(([sentence(slug=MARKUP)], {MARKUP: [spoilt]}))
-    assert texts(tab, ".trees mark") == ["object of preposition to t0", IMAGE]
+    assert texts(tab, ".trees mark") == ["object of preposition to εἰς¹", IMAGE]
     assert (len(texts(tab, ".arc")), len(texts(tab, ".arc.wrong"))) == (8, 1)
-    assert texts(tab, ".word:has-text('εἰς') .id") == ["t0", "t2"] * 2
+    assert texts(tab, ".word:has(.token:has-text('εἰς')) .id") == ["t0", "t2"] * 2
     assert "to εἰς (t2), found 'object of preposition' to εἰς (t0)" in texts(tab, ".answer li")[0]
     assert [IMAGE in text for text in texts(tab, ".answer pre")] == [True, True]
     assert (len(texts(tab, "img")), len(texts(tab, "script"))) == (0, 2)
@@ -238,7 +191,7 @@ def test_open_cells_count_for_nothing_and_lost_and_invented_rows_are_shown(own_r
     answer = answer.replace("t0|εἰς|lexical|εἰς|t4|t4|adverbial\n", "") + "\nt4_implied|-|implied eimi"
     tab = own_report(([OPEN_GOLD], {"mine": [reply(answer)]}))
     assert texts(tab, ".word .open:not(.token)") == ["lemma not scored", "relation not scored"]
-    assert texts(tab, ".unscored") == ["ἄγω", "subject to t4"]
+    assert texts(tab, ".unscored") == ["ἄγω", "subject to ἦλθεν"]
     assert texts(tab, ".trees mark") == ["[implied eimi]", "no row"]
     assert texts(tab, "[data-label=subject]") == []
     assert texts(tab, "[data-label=adverbial], [data-label=lemma]") == ["0.75", "1.00", "0.50"]
@@ -318,13 +271,12 @@ def test_files_of_format_1_are_shown(visit, tmp_path):
     assert "no longer in the records" in visit(folder.report_path).inner_text(".frame")
 
 
-def test_a_page_of_trees(visit, tmp_path):
-    examples = [OPEN_GOLD, *made_up_sentences(11)]
-    path = tmp_path / "trees.html"
-    drafts = [Draft(Sentence("", it.slug, it.passage), it, [MARKUP] * (it is OPEN_GOLD)) for it in examples]
-    path.write_bytes(trees_page(MARKUP, "A note.", [*drafts, Draft(Sentence("1.2", "1.2", "ναί."), failure=MARKUP)]))
-    tab = visit(path)
-    assert texts(tab, "h1, li, .failure small") == [MARKUP, f"1.2: {MARKUP}", MARKUP]
-    assert texts(tab, ".open") == ["lemma left open", "relation left open"]
-    tab.evaluate("dispatchEvent(new Event('beforeprint'))")
-    assert len(texts(tab, ".trees")) == 12
+@pytest.mark.parametrize("width", [360, 1000])
+def test_a_long_tree_is_broken_into_bands_in_which_the_answer_stays_under_the_gold(own_report, visit, tmp_path, width):
+    own_report(([LONG], {"mine": [Reply(personas.reply_text(*personas.flawed(LONG, 0.2, 1)))]}))
+    tab = visit(tmp_path / "own_report.html", width=width)
+    for band in tab.locator(".trees").all():
+        boxes = [word.bounding_box() for word in band.locator(".token").all()]
+        middles = [round(box["x"] + box["width"] / 2) for box in boxes]
+        assert middles[: len(boxes) // 2] == middles[len(boxes) // 2 :] and max(middles) < width
+    assert len(texts(tab, ".token")) == 2 * len(LONG.tokens)

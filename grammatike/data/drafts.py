@@ -1,19 +1,20 @@
-"""A model's analysis as a draft of gold, with every faulty cell open, and such drafts as a gold file or CoNLL-U."""
+"""A model's analysis as a draft of gold, with every faulty cell open, and such drafts as a gold file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-import conllu
 import dspy
 
-from ..scheme import IMPLIED_TYPES, OPEN, ROOT, Analysis, Token, TokenAnalysis, VerbalExpression
+from ..remarks import Remarks, remarks_on, remarks_on_open_cells
+from ..scheme import IMPLIED_TYPES, OPEN, Analysis, Token, TokenAnalysis, VerbalExpression
 from ..spelling import letters
 from ..tokenizer import tokenize, written_type
 from ..validation import Problem, find_problems, validate
-from .edited_text import Sentence
 from .gold_file import gold_example, write_gold
+from .sentence import Sentence
 
 _OPENED: dict[str, dict[str, Any]] = {
     "tokentype": {"tokentype": OPEN},
@@ -35,6 +36,12 @@ class Draft:
     analysis: dspy.Example | None = None  # with `verbalunits` and `tokengraph`; None if the sentence failed
     findings: list[str] = field(default_factory=list)
     failure: str = ""
+    remarks: Remarks = field(default_factory=dict)  # the findings, for a reader
+
+
+def draft_of_gold(example: dspy.Example) -> Draft:
+    sentence = Sentence(re.sub(r" \(\d+\)$", "", example.slug), example.slug, example.passage)
+    return Draft(sentence, example, remarks=remarks_on_open_cells(example))
 
 
 def draft(sentence: Sentence, answer: Analysis) -> Draft:
@@ -45,7 +52,8 @@ def draft(sentence: Sentence, answer: Analysis) -> Draft:
     while True:  # each round opens a cell, and an open cell is never at fault
         analysis = gold_example(sentence.slug, "unclassified", sentence.passage, units.values(), rows.values())
         if not (problems := list(find_problems(tokens, analysis))):
-            return Draft(sentence, analysis, validate(tokens, answer))
+            remarks = {at: said for at, said in remarks_on(tokens, answer).items() if at in rows or not at}
+            return Draft(sentence, analysis, validate(tokens, answer), remarks=remarks)
         for problem in [problem for problem in problems if "unit" not in problem.cell] or problems:
             _open(problem, rows, units)
 
@@ -82,30 +90,3 @@ def as_gold_file(drafts: Sequence[Draft], labelling: str) -> str:
     failed = [f"{it.sentence.slug}: {it.sentence.passage} ({it.failure})" for it in drafts if it.failure]
     comments = "".join(f"# Not analysed, {' '.join(line.split())}\n" for line in failed)
     return f"{_ABOUT_THE_COMMENTS}{write_gold(analysed, labelling, notes)}\n{comments}"
-
-
-def as_conllu(drafts: Sequence[Draft]) -> str:
-    """An implied verb is a word with no form, so that it can be a head. An open cell is left blank."""
-    return "".join(_token_list(it.sentence, it.analysis).serialize() for it in drafts if it.analysis is not None)
-
-
-def _token_list(sentence: Sentence, analysis: Analysis) -> conllu.TokenList:
-    def cell(value: str | None) -> str | None:
-        return None if value in (None, OPEN) else "_".join(str(value).split())
-
-    numbers: dict[str | None, int] = {row.id: number for number, row in enumerate(analysis.tokengraph, start=1)}
-    numbers[ROOT] = 0
-    units = {unit.id: unit for unit in analysis.verbalunits}
-    words = []
-    for row in analysis.tokengraph:
-        links = [(cell(label), numbers[head]) for label, head in row.relations if head in numbers and cell(label)]
-        label, head = links[0] if links else (None, None)
-        unit = units.get(row.id) or VerbalExpression(id=row.id)
-        rest = {"Id": row.id, "TokenType": row.tokentype, "VerbalUnit": row.verbalunitid}
-        rest |= {"SyntacticType": unit.syntactic_type, "SemanticType": unit.semantic_type}
-        word = {"id": numbers[row.id], "form": row.token, "lemma": cell(row.lemma), "upos": None, "xpos": None}
-        word |= {"feats": None, "head": head, "deprel": label}
-        misc = {name: cell(value) for name, value in rest.items() if cell(value)}
-        words.append(conllu.Token({**word, "deps": links[1:] or None, "misc": misc}))
-    facts = {"sent_id": sentence.slug.replace(" ", ""), "citation": sentence.citation, "text": sentence.passage}
-    return conllu.TokenList(words, conllu.Metadata({name: value for name, value in facts.items() if value}))

@@ -48,6 +48,10 @@ def write_gold(examples: Sequence[Any], labelling: str = "", comments: Mapping[s
     return "\n".join([header, *entries])
 
 
+def is_gold_file(text: str) -> bool:
+    return bool(re.search(r"(?:^|\r)[ \t]*tokengraph[ \t]*:", text, re.IGNORECASE | re.MULTILINE))
+
+
 def labelling_of(text: str) -> str:
     """Whose analyses a gold file says that it has."""
     match = re.search(r"(?:^|\r)[ \t]*labelling[ \t]*:([^\r\n]*)", text, re.IGNORECASE | re.MULTILINE)

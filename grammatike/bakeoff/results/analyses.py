@@ -36,6 +36,8 @@ def write_analysis(
         stem = next(filter(is_free, (f"{name}-{number}" if number > 1 else name for number in count(1))))
         for suffix, data in contents.items():
             write_atomically(folder.home / f"{stem}{suffix}", data)
+        old = folder.ledger.analysis(stem)
+        new.files = (old.files if old else {}) | new.files  # a redrawing leaves the gold file as it was
         folder.ledger.note_analysis(stem, new)
     return folder.home / stem
 

@@ -6,8 +6,8 @@ import dspy
 
 from grammatike import InputError, tokenize
 from grammatike.data.drafts import Draft, draft
-from grammatike.data.edited_text import Sentence
 from grammatike.data.gold_file import MAX_TOKENS
+from grammatike.data.sentence import Sentence
 
 from ..models import ANALYSING, AnswererChanged, Client, Engine, ReplyStore, StageFailed, Watcher
 from ..plan import RequestOptions
@@ -48,8 +48,9 @@ def _analyse(sentences: list[Sentence], program: dspy.Module, engine: Engine, wa
     """A draft for every sentence. One that fails says why, and stops the others only if they would fail too."""
 
     def analyse(sentence: Sentence) -> Draft:
-        if len(tokens := tokenize(sentence.passage)) > MAX_TOKENS:
-            raise StageFailed(f"it has over {MAX_TOKENS} tokens; divide it with a stop")
+        if sentence.problem:
+            raise StageFailed(sentence.problem)
+        tokens = tokenize(sentence.passage)
         if (answer := answer_of(program, engine, passage=sentence.passage, tokens=tokens)) is None:
             engine.retire_last_reply()  # so that a rerun tries again
             raise StageFailed(REASONS[failure_of(engine.last_reply)])

@@ -10,7 +10,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from grammatike import TokenAnalysis, VerbalExpression
-from grammatike.data.drafts import Draft
 from grammatike.scheme import Analysis
 
 from ..console import harmless
@@ -36,8 +35,3 @@ def tree(rows: Iterable[tuple[str | None, TokenAnalysis]], units: Iterable[Verba
 
 def own_tree(analysis: Analysis) -> dict[str, Any]:
     return tree(((row.id, row) for row in analysis.tokengraph), analysis.verbalunits)
-
-
-def trees_page(title: str, note: str, drafts: Sequence[Draft]) -> bytes:
-    trees = [own_tree(draft.analysis) for draft in drafts if draft.analysis is not None]
-    return render("trees.html", ["tree.js", "trees.js"], title=title, note=note, drafts=drafts, trees=trees)

@@ -1,5 +1,6 @@
 // "Word by word": a filtered list of sentences, each unpacked and drawn when it is opened.
 const AT_A_TIME = 25;
+const LANDSCAPE_WIDTH = 950;
 const rounded = score => (score < 1 ? Math.min(score, 0.99) : 1).toFixed(2);
 const markWords = mark => (mark.outcome === "scored" ? rounded(mark.score) : `failed: ${mark.outcome}`);
 const folded = (title, content) => make("details", make("summary", title), content);
@@ -29,7 +30,7 @@ async function openSentence(item, { sentence, worst }, names, label) {
   const { gold, answers } = await unpack(sentence.packed);
   const draw = () => {
     const chosen = [...shown].map(row => ({ ...answers[row], title: `${names[row]}: ${markWords(sentence.marks[row])}` }));
-    if (gold) drawTrees(frame, { ...gold, title: "The gold" }, chosen.filter(it => it.words), { label });
+    if (gold) drawTrees(frame, { ...gold, title: "The gold" }, chosen.filter(it => it.words), { label, printWidth: LANDSCAPE_WIDTH, showsIds: true });
     else frame.replaceChildren("The gold of this sentence is no longer in the records folder.");
     notes.replaceChildren(...chosen.map(answerNotes));
     for (const button of choices.children) button.setAttribute("aria-pressed", shown.has(button.value));

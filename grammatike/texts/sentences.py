@@ -1,0 +1,75 @@
+"""Pieces made into sentences. One ends at a stop, a question mark, a raised point or a break."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections import Counter
+from itertools import accumulate
+
+from ..data.sentence import Sentence
+from .greek_only import problem_in
+from .marks import with_regular_marks
+from .pieces import GAP, GREEK_LETTER, LETTER, Piece
+
+_BREAK = "\n"
+_STRETCH = re.compile(r"[^.;·:!?\n]*+(?:[.;·:!?]+(?: ?[”)])*|\n|$)")
+_HYPHEN = "[-‐‑]"
+_BROKEN_WORD = re.compile(rf"(?<={LETTER}){_HYPHEN} (?={LETTER})")
+_BREATHING = re.compile("[\u0313\u0314]")
+
+
+def with_whole_words(pieces: list[Piece]) -> list[Piece]:
+    """Those that have text. A word that is hyphenated goes whole into the piece where it begins."""
+    kept: list[Piece] = []
+    follows_a_break = False
+    for piece in pieces:
+        follows_a_break |= piece.follows_a_break
+        piece.text = _BROKEN_WORD.sub(_mended, piece.text)
+        first_word, _, rest = piece.text.partition(" ")
+        if kept and re.search(f"{LETTER}{_HYPHEN}$", kept[-1].text[-2:]) and _continues(kept[-1].text[-2], first_word):
+            kept[-1].text = kept[-1].text[:-1] + first_word
+            piece.text = rest
+            follows_a_break = False
+        if piece.text:
+            piece.follows_a_break = follows_a_break
+            follows_a_break = False
+            kept.append(piece)
+    return kept
+
+
+def _mended(hyphen: re.Match[str]) -> str:
+    is_one_word = _continues(hyphen.string[hyphen.start() - 1], hyphen.string[hyphen.end() : hyphen.end() + 2])
+    return "" if is_one_word else hyphen[0]
+
+
+def _continues(last_letter: str, following: str) -> bool:
+    """If not, the hyphen is a dash."""
+    if not GREEK_LETTER.match(following) or last_letter == "ς":
+        return False
+    has_breathing = _BREATHING.search(unicodedata.normalize("NFD", following[0]))
+    return not has_breathing and (following[0].islower() or last_letter.isupper())
+
+
+def sentences_of(pieces: list[Piece]) -> list[Sentence]:
+    texts = [f"{_BREAK if piece.follows_a_break else ' '}{piece.text}" for piece in pieces]
+    ends = list(accumulate(map(len, texts)))
+    text = with_regular_marks("".join(texts))
+    sentences: list[Sentence] = []
+    seen = Counter[str]()
+    for stretch in _STRETCH.finditer(text):
+        if not (first_letter := GREEK_LETTER.search(stretch[0])):
+            continue
+        citation = pieces[bisect_right(ends, stretch.start() + first_letter.start())].citation
+        seen[citation] += 1
+        slug = f"{citation} ({seen[citation]})" if citation else str(len(sentences) + 1)
+        problem = ""
+        if found := problem_in(stretch[0]):
+            problem = f"line {pieces[bisect_right(ends, stretch.start() + found.at)].line}: {found.message}"
+        sentences.append(Sentence(citation, slug, _tidy(stretch[0]), problem))
+    return sentences
+
+
+def _tidy(passage: str) -> str:
+    passage = re.sub(rf"{GAP}(?:[ —–-]*{GAP})+", GAP, " ".join(passage.split()))
+    passage = re.sub(r" (?=[.,;·:!?”)])|(?<=[“(]) ", "", passage)
+    return re.sub(rf"(?<={LETTER})’(?={LETTER})", "’ ", passage).lstrip(", ")
