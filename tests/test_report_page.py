@@ -158,7 +158,11 @@ def test_a_cell_leads_to_its_sentences_where_rows_are_compared(sample, report):
     mistaken = {it.passage for it in results if any("subject" in (m.expected, m.given) for m in it.mistakes)}
     assert set(texts(report, ".sentence > summary [lang]")) == mistaken != set()
     report.click(".choices button:has-text('teacher')")
-    assert [it.split()[0] for it in texts(report, ".trees:first-child h4")] == ["The", "llama-3.1-8b", "stand-in-teacher"]
+    assert [it.split()[0] for it in texts(report, ".trees:first-child h4")] == [
+        "The",
+        "llama-3.1-8b",
+        "stand-in-teacher",
+    ]
 
     report.locator(".constructions a").first.click()
     construction = report.input_value("[name=construction]")

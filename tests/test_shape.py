@@ -7,14 +7,14 @@ from .fixtures.made_up_sentences import made_up_sentences
 from .harness import ONE, PROJECT
 
 # Each part may import those before it.
-LAYERS = ["library", "treebank", "loose", "models", "results", "decision", "running", "show", "commands"]
+LAYERS = ["library", "texts", "treebank", "loose", "models", "results", "decision", "running", "show", "commands"]
 
 
 def layer_of(module):
     _, package, part, *_ = [*module.split("."), "", ""]
     if package == "bakeoff":
         return LAYERS.index(part if part in LAYERS else "loose")
-    return LAYERS.index("treebank" if package == "treebank" else "library")
+    return LAYERS.index(package if package in ("texts", "treebank") else "library")
 
 
 def test_imports_point_one_way():

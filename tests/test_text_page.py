@@ -125,4 +125,8 @@ def test_a_long_tree_keeps_its_size_and_fits(page, width, media):
     boxes = [word.bounding_box() for word in tab.locator(".word .token").all()]
     assert len(boxes) == len(LONG.tokens) > 60 and all(box["height"] >= 18 for box in boxes)
     assert max(box["x"] + box["width"] for box in boxes) - tab.locator(".frame").bounding_box()["x"] <= width
+    middles = [box["x"] + box["width"] / 2 for box in boxes]
+    for arc in tab.locator(".arc.rightward:not(.headless)").all():
+        tip = (box := arc.bounding_box())["x"] + box["width"]
+        assert min(abs(tip - middle) for middle in middles) < 2
     assert tab.locator(".arc:not(.headless), .root").count() == sum(len(row.relations) for row in LONG.tokengraph)

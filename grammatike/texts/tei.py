@@ -48,10 +48,15 @@ def _bodies(element: Element) -> Iterator[Element]:
             yield from _bodies(child)
 
 
-def _why_not_the_text(element: Element, parent: Element) -> str | None:
-    if parent.tag == "choice":
-        chosen = next((it for it in parent if it.tag in _EDITORS_CHOICE), parent[0])
-        return None if element is chosen else "notes and apparatus"
+def _judged_children(element: Element) -> Iterator[tuple[Element, str | None]]:
+    """Each, with the kind of matter that it is, unless it is the text."""
+    if element.tag == "choice":
+        chosen = next((it for it in element if it.tag in _EDITORS_CHOICE), next(iter(element), None))
+        return ((child, None if child is chosen else "notes and apparatus") for child in element)
+    return ((child, _why_not_the_text(child)) for child in element)
+
+
+def _why_not_the_text(element: Element) -> str | None:
     if element.tag == "reg":  # Perseus puts a gazetteer's entry in a name
         return "references"
     names = " ".join(element.get(name, "") for name in ("type", "subtype", "n")).lower()
@@ -105,9 +110,9 @@ class _Reading:
     def _content(self, element: Element, within: frozenset[str]) -> None:
         is_only_a_wrapper = element.tag in ("choice", "app", "subst")  # its spaces may stand within a word
         self._add("" if is_only_a_wrapper else element.text or "")
-        for child in element:
+        for child, kind in _judged_children(element):
             self._line = int(child.attrib[LINE])
-            if kind := _why_not_the_text(child, element):
+            if kind:
                 self._leave_out(child, kind, is_within_a_word=is_only_a_wrapper or kind == "deleted words")
             else:
                 self.element(child, within)

@@ -118,9 +118,9 @@ function arcs(words, first, last, label) {
   });
 }
 
-function band(layers, first, last, label) {
+function band(layers, first, last, label, widths) {
   const grid = make("div.trees");
-  grid.style.gridTemplateColumns = `repeat(${2 * (last - first + 1)}, max-content) 1fr`;
+  grid.style.gridTemplateColumns = `${widths.slice(first, last + 1).map(width => `repeat(2, ${width / 2}px)`).join(" ")} 1fr`;
   layers.forEach(({ title, words, cells }, number) => {
     const put = (element, row, column) => {
       if (column < first || column > last) return;
@@ -160,11 +160,11 @@ function drawTrees(frame, gold, answers, { label, printWidth, openWords = "not\u
   const layers = [gold, ...answers].map(tree => layerOf(tree, goldWords, tree === gold, { openWords, showsIds }));
   const cells = layers.flatMap(layer => layer.cells);
   const widths = Array(1 + Math.max(...cells.map(it => it.column))).fill(0);
-  frame.replaceChildren(band(layers, 0, widths.length - 1, label));
+  frame.replaceChildren(...cells.map(cell => cell.element)); // to be measured
   for (const { column, element } of cells) widths[column] = Math.max(widths[column], element.offsetWidth + 1);
   frame.fit = (isPrinting = false) => {
-    const room = isPrinting ? printWidth : frame.clientWidth;
-    if (room) frame.replaceChildren(...breaks(widths, room).map(([first, last]) => band(layers, first, last, label)));
+    const room = (!isPrinting && frame.clientWidth) || printWidth;
+    frame.replaceChildren(...breaks(widths, room).map(([first, last]) => band(layers, first, last, label, widths)));
   };
   frame.fit();
 }
