@@ -281,6 +281,7 @@ def test_a_long_tree_is_broken_into_bands_in_which_the_answer_stays_under_the_go
     tab = visit(tmp_path / "own_report.html", width=width)
     for band in tab.locator(".trees").all():
         boxes = [word.bounding_box() for word in band.locator(".token").all()]
-        middles = [round(box["x"] + box["width"] / 2) for box in boxes]
-        assert middles[: len(boxes) // 2] == middles[len(boxes) // 2 :] and max(middles) < width
+        middles = [box["x"] + box["width"] / 2 for box in boxes]
+        assert middles[: len(boxes) // 2] == pytest.approx(middles[len(boxes) // 2 :], abs=1)
+        assert max(middles) < width
     assert len(texts(tab, ".token")) == 2 * len(LONG.tokens)
