@@ -49,6 +49,7 @@ class Bakeoff:
         self.env = {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
             "PYTHONUTF8": "1",
             "HF_HOME": str(folder / "hub"),  # or a developer's saved login would be read
+            "XDG_CACHE_HOME": str(folder / "cache"),
             "HUGGINGFACE_API_BASE": candidate_url,
             "HUGGINGFACE_API_KEY": HF_KEY,
             "OLLAMA_API_BASE": candidate_url,

@@ -27,7 +27,8 @@ class Request:
 
     @property
     def messages(self):
-        return self.body["messages"]
+        """With the text of each, whether or not it came in parts."""
+        return [message | {"content": _text_of(message["content"])} for message in self.body["messages"]]
 
     @property
     def limit(self):
@@ -46,6 +47,10 @@ class Request:
     @property
     def demos(self):
         return [message["content"] for message in self.messages if message["role"] == "assistant"]
+
+
+def _text_of(content):
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
 
 
 @dataclass

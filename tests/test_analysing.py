@@ -55,7 +55,7 @@ def test_the_best_row_writes_three_files_and_a_failure_stops_nothing(bakeoff, se
     server.respond = personas.learner
     bakeoff.run(f"{ONE} --stages baseline bootstrap")
     scored, results, server.requests = server.requests[-1], bakeoff.csv.read_bytes(), []
-    assert "at most 6 requests; estimated at" in bakeoff.run(f"{ANALYSE} --dry-run") and not server.requests
+    assert "at most 6 requests; likely" in bakeoff.run(f"{ANALYSE} --dry-run") and not server.requests
     spoil = {
         SENTENCES[0].passage: lambda reply: reply.replace("article >", "<b>determiner</b> >", 1),
         SENTENCES[1].passage: lambda reply: "No.",

@@ -130,8 +130,8 @@ def test_a_dry_run_gives_the_most_that_it_could_cost(bakeoff, server, teacher):
     bakeoff.run(OLLAMA)
     server.requests, before = [], sorted(bakeoff.folder.rglob("*"))
     output = bakeoff.run(f"{ONE} --confirm --dry-run", XDG_CACHE_HOME=str(bakeoff.folder), MODEL="openai/claude-opus-5")
-    dollars = re.findall(r"at most 300 requests.*estimated at \$([\d.]+)", output)
-    assert float(dollars[0]) == pytest.approx(3, rel=0.1) and 5 < float(dollars[1]) < 15 and " min" in output
+    dollars = re.findall(r"at most 300 requests.*likely \$([\d.]+)", output)
+    assert float(dollars[0]) == pytest.approx(3, rel=0.1) and 5 < float(dollars[1]) < 20 and " min" in output
     assert (server.requests, teacher.requests, sorted(bakeoff.folder.rglob("*"))) == ([], [], before)
 
 

@@ -86,9 +86,9 @@ def test_dspy_forgets_other_threads_bars_unless_it_is_stopped(monkeypatch, guard
 def test_no_other_module_reaches_into_a_library():
     private = re.compile(
         r"from (dspy|tqdm)\.(?!utils |teleprompt\.gepa )"  # a module that the library does not document
-        r"|(?<!self)(?<!cls)\._[a-z]"  # another object's private attribute
+        r"|(?<!self)(?<!cls)(?<!os)\._(?!fields|replace)[a-z]"  # another object's private attribute
         r"|def _call_"  # an adapter's private hooks
     )
     sources = [PROJECT / "model_bakeoff.py", *PROJECT.glob("grammatike/**/*.py")]
-    found = [path.name for path in sources if private.search(path.read_text(encoding="utf-8").replace("os._exit", ""))]
-    assert set(found) - {"xml_files.py"} == {"dspy_internals.py"}  # a named tuple's _fields is public
+    found = [path.name for path in sources if private.search(path.read_text(encoding="utf-8"))]
+    assert found == ["dspy_internals.py"]

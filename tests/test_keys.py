@@ -1,7 +1,5 @@
 """A key goes only to the address that it was set for, and appears in no output."""
 
-import re
-
 import pytest
 
 from . import personas
@@ -21,7 +19,7 @@ def as_anthropic(server):
         if request.limit > 8192:
             error = {"type": "invalid_request_error", "message": f"max_tokens: {request.limit} > 8192, the maximum"}
             return Http(400, {"type": "error", "error": error})
-        gold = personas.KNOWN[re.search("<passage>\n(.*)\n", request.messages[-1]["content"][0]["text"])[1]]
+        gold = personas.KNOWN[request.passage]
         content = [{"type": "text", "text": personas.reply_text(gold.verbalunits, gold.tokengraph)}]
         usage = dict(input_tokens=2000, output_tokens=300, cache_read_input_tokens=0, cache_creation_input_tokens=0)
         message = {"id": "1", "role": "assistant", "model": request.model, "content": content}

@@ -100,10 +100,7 @@ def test_sentences_right_words_to_correct_and_costs_are_worked_out_on_paper(bake
     output = bakeoff.run(
         "--candidates mine --stages gepa --max-metric-calls 90 --dry-run", MODEL="openai/claude-opus-5"
     )
-    assert (
-        "the candidate's part; estimated at $0.50 and 1 min" in output
-        and "the teacher's part; estimated at $" in output
-    )
+    assert "the candidate's part: likely $0.50 and 1 min" in output and "the teacher's part: likely $" in output
 
 
 def test_a_row_with_no_record_is_listed_apart_and_an_edited_one_is_pointed_out(bakeoff):

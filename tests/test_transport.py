@@ -24,7 +24,7 @@ def test_no_reply_is_lost_when_threads_are_paused_at_awkward_moments(server):
     def ask(number):
         body = {"model": "any", "stream": True, "messages": [{"content": str(number)}]}
         with client.stream("/v1/chat/completions", body, dict) as (_, chunks):
-            return list(chunks)[-1]["choices"][0]["finish_reason"]
+            return list(chunks)[-2]["choices"][0]["finish_reason"]
 
     with ThreadPoolExecutor(10, initializer=sys.setprofile, initargs=[pause]) as pool:
         assert list(pool.map(ask, range(800))) == ["stop"] * 800

@@ -12,7 +12,7 @@ from grammatike.data.gold_file import MAX_TOKENS, read_gold, write_gold
 from grammatike.inputs import InputError
 from grammatike.scheme import has_open_cells
 from grammatike.tables import write_table
-from grammatike.treebank import convert_treebank
+from grammatike.treebank import cache, convert_treebank
 
 ATTRIBUTES = ("form", "lemma", "postag", "relation", "head")
 
@@ -195,6 +195,20 @@ def test_each_construction(convert, construction):
     assert (example.slug, example.construction, example.passage) == ("trees:1", construction, passage)
     rows = write_table([*example.verbalunits, *example.tokengraph]).splitlines()
     assert rows == [line.strip() for line in tables.splitlines()]
+
+
+def test_a_conversion_is_kept_until_its_file_changes(tmp_path, monkeypatch):
+    for name in "XDG_CACHE_HOME", "HOME", "LOCALAPPDATA":
+        monkeypatch.setenv(name, str(tmp_path / "cache"))
+    trees = [changed(PLAIN, 3, form=f"κερ{a}{b}αμεὺς") for a in "αεηιουωβγδζθκλμ" for b in "αεηιουωβγδζθκλμ"]
+    path = save(tmp_path / "trees.xml", xml(*trees))
+    first = cache.converted(path)
+    (kept,) = (cache.cache_home() / "conversions").iterdir()
+    written = kept.stat().st_ino
+    assert cache.converted(path) == first and len(first.examples) == 225 and kept.stat().st_ino == written
+    kept.write_bytes(kept.read_bytes()[:1000])
+    assert cache.converted(path) == first
+    assert len(cache.converted(save(path, xml(*trees[1:]))).examples) == 224
 
 
 def test_examples_are_gold(convert):

@@ -14,7 +14,7 @@ from grammatike import GOLD_EXAMPLES, InputError
 from grammatike.data.gold_file import labelling_of, read_gold
 from grammatike.inputs import read_text
 from grammatike.spelling import letters
-from grammatike.treebank.conversion import convert_treebank
+from grammatike.treebank.cache import converted
 
 from .digest import digest
 
@@ -79,7 +79,7 @@ def read_source(path: Path | None) -> Source:
     if not is_treebank(path):
         text = read_text(path, GOLD_FILE_LIMIT_MB)
         return Source(path, read_gold(text, str(path)), labelling=labelling_of(text))
-    conversion = convert_treebank(path)
+    conversion = converted(path)
     kept = len(conversion.examples)
     notes = [f"Kept {kept} of the treebank's {kept + conversion.rejected.total()} sentences."]
     if not kept:

@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from ..inputs import InputError
+from .cache import cache_home
 
 URL = "https://raw.githubusercontent.com/perseids-publications/gorman-trees/4c3fdc8b1512b99d0a8df9482bf76973382639f3/public/xml/"
 CREDIT = (
@@ -16,9 +17,7 @@ SHA256 = dict(map(str.split, files(__package__).joinpath("gorman_sha256.txt").re
 
 
 def cache_folder() -> Path:
-    import pooch  # a fifth of a second, which only --confirm needs
-
-    return Path(pooch.os_cache("grammatike"), "gorman-trees")
+    return cache_home() / "gorman-trees"
 
 
 def is_fetched() -> bool:

@@ -18,9 +18,11 @@ from grammatike import GOLD_EXAMPLES
 from grammatike.bakeoff.plan import HOSTED_CONCURRENCY
 from grammatike.bakeoff.results import ResultsFolder, Run, merge_new_runs
 from grammatike.bakeoff.running.scoring import prompt_for
+from grammatike.bakeoff.split import read_source, shuffled
 from grammatike.data.gold_file import write_gold
 from model_bakeoff import CANDIDATES, EXPERIMENT
 from tests import personas, worlds
+from tests.anthropic_billing import Billing, reached
 from tests.fixtures.gold_examples import HELD_OUT
 from tests.fixtures.made_up_sentences import made_up_sentences
 from tests.harness import BASELINE, ONE, PROJECT, Bakeoff, fresh_program
@@ -162,6 +164,25 @@ def policy():
     print(f"{exhaustive.requests / advised.requests:.2f}x fewer")
 
 
+def caching():
+    """The teacher's bill for 300 sentences, against the same server ignoring the mark."""
+    sentences = made_up_sentences(300)
+    if treebank := os.environ.get("TEST_TREEBANK"):
+        sentences = shuffled(read_source(Path(treebank)).examples)[:300]
+    for way, thinking in ("directly", 0), ("by a proxy", 0), ("by a proxy", 1), ("by a proxy", 2):
+        bills = []
+        for caches in False, True:
+            with workplace(hosted(candidate, 0)) as bakeoff:
+                bakeoff.write_sentences(sentences)
+                bakeoff.teacher.count_tokens = tokens_in
+                billing = Billing(bakeoff.teacher, caches, thinking)
+                bakeoff.env = {name: it for name, it in (bakeoff.env | reached(way, bakeoff.teacher)).items() if it}
+                ours(bakeoff, "--only-teacher --held-out mine.txt")
+                bills.append(billing.dollars)
+        saving = 1 - bills[1] / bills[0]
+        print(f"{way}, thinking {thinking}x the answer: ${bills[0]:.2f}, then ${bills[1]:.2f}: {saving:.0%} less")
+
+
 def scale():
     for count in 500, 5000:
         with workplace(hosted(candidate, 0)) as bakeoff:
@@ -214,7 +235,7 @@ def ollama():
 
 PARTS = {
     part.__name__: part
-    for part in (tokens, hosted_baseline, all_stages, local, confirm, policy, scale, many_rows, ollama)
+    for part in (tokens, hosted_baseline, all_stages, local, confirm, policy, caching, scale, many_rows, ollama)
 }
 
 if __name__ == "__main__":

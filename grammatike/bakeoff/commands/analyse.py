@@ -103,7 +103,7 @@ def _describe(
 ) -> Iterator[str]:
     passages = [sentence.passage for sentence in sentences if not sentence.problem]
     if passages and row:
-        yield describe_row(row, ANALYSING, passages)
+        yield describe_row(row, ANALYSING, passages, plan.requests)
     elif passages:
         program = workspace.folder.experiment.program(plan.instructions.text)
         yield from describe_teacher(workspace, plan, ANALYSING, program, passages)

@@ -75,7 +75,8 @@ def _describe(
         return [f"{number}{' word' * (REAL_SENTENCE_WORDS - 1)}" for number in range(limit)]  # of the usual length
 
     for row in rows:
-        yield describe_row(row, CONFIRMING, passages_for(row.run))
+        yield describe_row(row, CONFIRMING, passages_for(row.run), plan.requests)
     passages = list({passage for row in rows for passage in passages_for(row.run)})
     yield from describe_teacher(workspace, plan, TEACHING, rows[0].teachers_program(), passages)
-    yield f"Most rows are settled far sooner. {NOTHING_DONE}"
+    yield "Most rows are settled far sooner."
+    yield NOTHING_DONE

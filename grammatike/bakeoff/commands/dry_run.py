@@ -1,6 +1,7 @@
 """--dry-run: what a command would ask, less what is kept."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import replace
 from dataclasses import dataclass
 from statistics import fmean
@@ -11,26 +12,29 @@ from grammatike import InputError
 
 from ..decision import Cost, sentence_cost
 from ..models import TEACHING, Answerer, Client, HostedRoute, connect_candidate
-from ..plan import Plan
+from ..plan import Plan, RequestOptions
 from ..results import Key, ResultsFolder
 from ..roster import Candidate
 from ..running import (
+    Estimate,
     RecordedRow,
     StageEstimate,
-    candidate_cost,
+    candidate_estimate,
+    ceiling,
     command_of,
     estimate_stage,
-    lessons_cost,
+    lessons_estimate,
     preamble_of,
     purpose_of,
-    teacher_cost,
+    question_about,
+    teacher_estimate,
     teacher_for,
 )
 from ..show import cost_words
 from ..split import Split
 from .workspace import Workspace
 
-NOTHING_DONE = "No model was asked and nothing was written."
+NOTHING_DONE = "No model was asked and no result was written."
 
 
 def describe_stages(workspace: Workspace, plan: Plan, split: Split) -> Iterator[str]:
@@ -87,20 +91,20 @@ class _StagesDescription:
         except InputError as missing:
             yield f"  MISSING: {missing}"
         for estimate in estimates:
-            key = Key(candidate.label, candidate.provider, estimate.stage)
+            key = Key(candidate.label, candidate.provider, estimate.name)
             requests = estimate.candidate_requests - (self._kept(key, client) if client else 0)
             self._to_candidates += requests
             self._to_teacher += 0 if estimate.teacher_is_shared else estimate.teacher_requests
             to_teacher = f" and {estimate.teacher_requests} to the teacher" if estimate.teacher_requests else ""
             most = f"at most {requests} requests to the candidate{to_teacher}"
-            yield f"  {estimate.stage:<10} {most}; {_prompt(estimate)}"
+            yield f"  {estimate.name:<10} {most}; {_prompt(estimate)}"
             details = [*self._standing_row(key, estimate.candidate_requests - requests)]
             if client:
-                cost, at_once = candidate_cost(client, estimate.stage, self._runs, self.split, self._experiment)
-                details += _part("the candidate's part", cost.times(requests), at_once)
+                each = candidate_estimate(client, estimate, self._runs, self.split, self._experiment)
+                details += _part("the candidate's part: ", each, requests)
             if teacher:
-                cost = lessons_cost(teacher, estimate, self._runs, self._experiment)
-                details += _part("the teacher's part", cost.times(estimate.teacher_requests))
+                each = lessons_estimate(teacher, estimate, self._runs, self._experiment)
+                details += _part("the teacher's part: ", each, estimate.teacher_requests)
             yield from (f"{'':<13}{detail}" for detail in details)
 
     def _teachers_row(self, teacher: Client | None) -> Iterator[str]:
@@ -110,8 +114,8 @@ class _StagesDescription:
         if teacher:
             key = Key(teacher.candidate.label, teacher.candidate.provider, "baseline")
             requests -= self._kept(key, teacher)
-            cost = teacher_cost(teacher, self._runs, None, self._experiment).times(requests)
-            details = [*self._standing_row(key, estimate.candidate_requests - requests), *_part("its row", cost, 10)]
+            each = teacher_estimate(teacher, self._runs, None, estimate.longest, self._experiment)
+            details = [*self._standing_row(key, estimate.candidate_requests - requests), *_part("", each, requests)]
         self._to_teacher += requests
         yield f"  {'baseline':<10} at most {requests} requests; {_prompt(estimate)}"
         yield from (f"{'':<13}{detail}" for detail in details)
@@ -136,12 +140,17 @@ class _StagesDescription:
             yield f"{kept} replies are kept from an unfinished run, and serve if the same model answers"
 
 
-def describe_row(row: RecordedRow, purpose: str, passages: Sequence[str]) -> str:
+def describe_row(row: RecordedRow, purpose: str, passages: Sequence[str], options: RequestOptions) -> str:
     run = row.run
     kept = row.folder.replies.kept_passages(purpose + run.era, run.answerer, preamble_of(row.program()))
     new = set(passages) - set(kept)
-    cost = sentence_cost(run, _mean_words(passages)).times(len(new))
-    return "; ".join([f"{run.key}: {_requests(new, passages)}", *_part("", cost, run.at_once)])
+    longest = question_about(row.program(), max(passages, key=len))
+    most = None
+    with suppress(InputError):  # a missing setting leaves the ceiling unknown
+        client = row.client(replace(options, needs_key=False), longest.sentence_tokens)
+        most = ceiling(client, run.serving.price, longest)
+    each = Estimate(sentence_cost(run, _mean_words(passages)), most, run.at_once)
+    return "; ".join([f"{run.key}: {_requests(new, passages)}", *_part("", each, len(new))])
 
 
 def describe_teacher(
@@ -152,8 +161,9 @@ def describe_teacher(
     yield line
     if teacher:
         new = set(passages) - set(folder.replies.kept_passages(purpose, _unprepared(teacher), preamble_of(program)))
-        cost = teacher_cost(teacher, folder.scored_runs(), _mean_words(passages), folder.experiment).times(len(new))
-        yield "; ".join([f"  {_requests(new, passages)}", *_part("", cost, teacher.concurrency)])
+        longest = question_about(program, max(passages, key=len))
+        each = teacher_estimate(teacher, folder.scored_runs(), _mean_words(passages), longest, folder.experiment)
+        yield "; ".join([f"  {_requests(new, passages)}", *_part("", each, len(new))])
 
 
 def _teacher(plan: Plan, folder: ResultsFolder) -> tuple[Client | None, str]:
@@ -177,9 +187,13 @@ def _requests(new: set[str], passages: Sequence[str]) -> str:
     return f"at most {len(new)} requests" + (f", since {kept} replies are kept" if kept else "")
 
 
-def _part(whose: str, cost: Cost, at_once: int = 1) -> list[str]:
-    words = cost_words(cost, at_once)
-    return [f"{whose}{'; ' if whose else ''}estimated at {words}"] if words else []
+def _part(whose: str, each: Estimate, requests: int) -> list[str]:
+    figures = []
+    if likely := cost_words(each.likely.times(requests), each.at_once):
+        figures.append(f"likely {likely}")
+    if most := cost_words(Cost(each.most_dollars).times(requests)):
+        figures.append(f"at most {most} if every reply ran to its limit")
+    return [whose + ", and ".join(figures)] if figures else []
 
 
 def _listing(route: HostedRoute) -> Iterator[str]:
@@ -194,5 +208,5 @@ def _listing(route: HostedRoute) -> Iterator[str]:
 
 
 def _prompt(estimate: StageEstimate) -> str:
-    at_first = " at first" if estimate.stage == "gepa" else ""
-    return f"a prompt of about {round(estimate.prompt_tokens, -2)} tokens{at_first}"
+    at_first = " at first" if estimate.name == "gepa" else ""
+    return f"a prompt of about {round(estimate.longest.tokens, -2)} tokens{at_first}"

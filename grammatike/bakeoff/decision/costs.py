@@ -9,6 +9,7 @@ from ..results import ExampleResult, Run
 
 REAL_SENTENCE_WORDS = 19  # the mean of Gorman's Attic prose, without punctuation
 _PROMPT_TOKENS_A_WORD = 16  # each word stands in the passage and in the list of tokens
+_USUAL_RATIOS = Price(input=1, output=4, cache_read=0.1, cache_write=1.25, source="")
 
 
 class Cost(NamedTuple):
@@ -32,12 +33,14 @@ def cost_of(results: Sequence[ExampleResult], price: Price | None, words: float 
     reported = [reply.cost for reply in replies if reply.cost]
     if not (counts := mean_tokens(replies)):
         return Cost(fmean(reported) * scale if reported else None, seconds)
-    read = counts[0] + _PROMPT_TOKENS_A_WORD * recorded * (scale - 1)
-    written = counts[1] * scale
+    prompt = counts.prompt + _PROMPT_TOKENS_A_WORD * recorded * (scale - 1)
+    scaled = counts._replace(prompt=prompt, output=counts.output * scale)
+    if counts.cache_read:  # over many sentences, writing the cache is next to nothing
+        scaled = scaled._replace(cache_read=counts.cache_read + counts.cache_write, cache_write=0)
     if reported:  # what was really charged, scaled as the price would scale it
-        rates = price or Price(input=1, output=4, source="a usual ratio")
-        return Cost(fmean(reported) * rates.of(read, written) / (rates.of(*counts) or 1), seconds)
-    return Cost(price.of(read, written) if price else None, seconds)
+        rates = price or _USUAL_RATIOS
+        return Cost(fmean(reported) * rates.of(scaled) / (rates.of(counts) or 1), seconds)
+    return Cost(price.of(scaled) if price else None, seconds)
 
 
 def sentence_cost(run: Run, words: float | None = REAL_SENTENCE_WORDS) -> Cost:

@@ -2,7 +2,7 @@
 
 from .answerer import Answerer, is_same, what_changed
 from .client import Client, ShowProgress, Watcher
-from .connect import connect_candidate, connect_teacher
+from .connect import TEACHER_MAX_TOKENS, connect_candidate, connect_teacher
 from .endpoints import configured_teacher, load_environment
 from .engine import Engine, messages_of, response_of
 from .failures import AnswererChanged, GaveUp, NotAsked, StageFailed
@@ -16,6 +16,7 @@ from .route import (
     Reply,
     Serving,
     Settings,
+    TokenCounts,
     Usage,
     estimate_tokens,
     mean_tokens,

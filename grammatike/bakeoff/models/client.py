@@ -5,7 +5,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import count
 
@@ -28,13 +28,14 @@ from .providers.limits import SHORTEST_ANSWER_TOKENS
 from .providers.transport import quoted
 from .route import SIMPLEST_QUESTION, Price, Question, Reply, Route, Settings
 from .secrets import redact
-from .throttle import Throttle
+from .throttle import HeadStart, Throttle
 from .transcript import Transcript
 
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 30.0
 EXTRA_RATE_LIMIT_RETRIES = 2  # with the default of five, enough to outlast a limit by the minute
 COLD_START_RETRIES = 25  # about ten minutes
+_BROKEN_LETTER = "\ufffd"
 _SPARE_ROWS = 20  # a table has a row for each line of the token list, and some for implied words
 
 
@@ -68,6 +69,9 @@ class Client:
         self._retries = retries
         self._is_teacher = candidate.provider == TEACHER
         self._throttle = Throttle(concurrency)
+        self._head_start = HeadStart()
+        self._streams = True
+        self._doubts_the_stream = route.can_stream
         self._preparing = threading.Lock()
         self._possible_notices: dict[str, str | None] = {}  # by wording: the sentence that got it; None once cleared
 
@@ -95,12 +99,15 @@ class Client:
             return Price(input=given[0], output=given[1], source="the roster")
         return self.route.price(provider) or (listed_price(self.candidate.model) if self._is_teacher else None)
 
+    def output_limit(self, question: Question) -> int:
+        return self.route.output_limit(question) or self.settings.max_tokens
+
     def ask(self, question: Question, stop: threading.Event, watcher: Watcher) -> Reply:
         empty_replies = count()
 
         def attempt() -> Reply:
             try:
-                reply = self._ask_once(question, stop, watcher)
+                reply = self._ask_past_any_relay(question, stop, watcher)
             except EmptyReply:
                 has_persisted = next(empty_replies) >= min(1, self._retries)
                 if not (self._is_teacher and has_persisted and question.passage):
@@ -113,9 +120,29 @@ class Client:
 
         return self._persist(attempt, stop, watcher)
 
-    def _ask_once(self, question: Question, stop: threading.Event, watcher: Watcher) -> Reply:
-        transcript = Transcript(question.messages[-1]["content"].count("\n") + _SPARE_ROWS, watcher.heard)
-        with self._throttle.slot():
+    def _ask_past_any_relay(self, question: Question, stop: threading.Event, watcher: Watcher) -> Reply:
+        """Some relays spoil a letter that a stream has split. Some models write a broken one themselves."""
+        streams = self._streams
+        first = self._ask_once(question, stop, watcher, streams)
+        if not (streams and self._doubts_the_stream and first.is_whole and _BROKEN_LETTER in first.answer_text):
+            return first
+        second = self._ask_once(question, stop, watcher, is_streamed=False)
+        if _BROKEN_LETTER not in second.answer_text:
+            self._streams = False
+        elif second.answer_text == first.answer_text:
+            self._doubts_the_stream = False
+        return replace(second, cost=first.cost and second.cost and first.cost + second.cost)
+
+    def _ask_once(self, question: Question, stop: threading.Event, watcher: Watcher, is_streamed: bool = True) -> Reply:
+        takes_turns = question.passage and self.route.gains_from_a_head_start
+
+        def heard(text: str) -> None:
+            if takes_turns:
+                self._head_start.end()
+            watcher.heard(text)
+
+        transcript = Transcript(question.messages[-1]["content"].count("\n") + _SPARE_ROWS, heard, is_streamed)
+        with self._head_start.taken_or_awaited() if takes_turns else nullcontext(), self._throttle.slot():
             if stop.is_set():
                 raise NotAsked
             start = time.monotonic()
@@ -124,16 +151,16 @@ class Client:
         # A reply is scored, so only a secret too long to be a word of the scheme is taken out of it.
         text, thinking = (redact(_encodable(part), shortest=16) for part in (transcript.text, transcript.thinking))
         seconds = time.monotonic() - start
-        return replace(reply, text=text, thinking=thinking, seconds=seconds, output_limit=self.settings.max_tokens)
+        return replace(reply, text=text, thinking=thinking, seconds=seconds, output_limit=self.output_limit(question))
 
     def _reply_or_fault(self, question: Question, transcript: Transcript) -> Reply:
         try:
             reply = self.route.ask(question, transcript)
         except ModelFault as fault:
             return Reply(fault=fault.kind)
-        except Withheld:
+        except Withheld as withheld:
             if self._is_teacher:  # its filter is part of it, where a candidate's is its host's
-                return Reply(fault="refused")
+                return Reply(fault="refused", refusal_category=withheld.category)
             raise
         wrote_nothing = not (transcript.text or transcript.thinking or reply.output_tokens)
         # A teacher's empty reply would be kept, as a wrong solution, for every candidate.

@@ -8,6 +8,7 @@ from ..plan import HOSTED_CONCURRENCY, RequestOptions
 from ..roster import PREFIXES, TEACHER, Candidate
 from .client import Client
 from .endpoints import hosted_endpoint, ollama_endpoint, teacher_settings
+from .prices import listed_output_limit
 from .providers.embedded import EmbeddedRoute
 from .providers.hosted import HostedRoute
 from .providers.native import NativeRoute
@@ -39,7 +40,14 @@ def connect_teacher(flags: RequestOptions, replies: ReplyStore) -> Client:
     """Raises InputError if a setting is missing."""
     name, endpoint = teacher_settings(flags.ollama_api_base)
     teacher = Candidate(label=name.rpartition("/")[2][:60], provider=TEACHER, model=name)
-    options = RouteOptions(None, 0, max_tokens=max(TEACHER_MAX_TOKENS, flags.max_tokens or 0), timeout=flags.timeout)
+    options = RouteOptions(
+        temperature=None,
+        answer_tokens=0,
+        max_tokens=max(TEACHER_MAX_TOKENS, flags.max_tokens or 0),
+        timeout=flags.timeout,
+        is_teacher=True,
+        longest_reply=listed_output_limit(name),
+    )
     if name.startswith(PREFIXES["ollama"]):
         return Client(teacher, OllamaRoute(teacher.model_id, endpoint, options), endpoint.address, 1, flags.retries)
     route = HostedRoute(teacher, endpoint, options, replies) if endpoint.url else NativeRoute(name, endpoint, options)

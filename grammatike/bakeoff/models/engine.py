@@ -12,7 +12,7 @@ from .answerer import Answerer, what_changed
 from .client import Client, Watcher
 from .failures import AnswererChanged, NotAsked, Overflow, StageFailed
 from .reply_store import Kept, ReplyStore
-from .route import Fault, Messages, Question, Reply, Serving, Usage, usage_of
+from .route import Messages, Question, Reply, Serving, Usage, usage_of
 from .secrets import redact
 
 _FAILURES_OF_AN_OUTAGE = 5  # in a row, besides those that were in flight together
@@ -101,7 +101,8 @@ class Engine:
 
     def _answer(self, question: Question) -> _Answer:
         with self._replies.alone_with(self._purpose, self.answerer, question):
-            kept = self._replies.find(self._purpose, self.answerer, question, self.client.settings)
+            limit = self.client.output_limit(question)
+            kept = self._replies.find(self._purpose, self.answerer, question, self.client.settings, limit)
             if kept:
                 self.stopwatch.count_in(kept.elapsed)
             reply = kept.reply if kept else self._request(question)
@@ -179,8 +180,9 @@ class Engine:
         usage.reused = sum(answer.was_reused for answer in answers)
         return usage
 
-    def faults(self, kind: Fault) -> int:
-        return sum(answer.reply.fault == kind for answer in self._answers())
+    def refusals(self) -> list[str | None]:
+        """The category of each, where one was given."""
+        return [answer.reply.refusal_category for answer in self._answers() if answer.reply.fault == "refused"]
 
     @property
     def asked(self) -> int:

@@ -58,8 +58,10 @@ class GaveUp(Refusal):
 
 
 class Withheld(Refusal):
-    def __init__(self) -> None:
-        super().__init__("the provider's content filter withheld the reply. Use another provider.", lasting=False)
+    def __init__(self, category: str | None = None) -> None:
+        why = f" ({category})" if category else ""
+        super().__init__(f"the provider's content filter withheld the reply{why}. Use another provider.", lasting=False)
+        self.category = category
 
 
 class Overflow(Refusal):

@@ -21,9 +21,10 @@ from ..digest import digest
 from .answerer import Answerer, is_same
 from .route import Question, Reply, Settings
 
+# The purposes that never end.
 TEACHING = "teaching"
 CONFIRMING = "confirming"
-ANALYSING = "analysing"  # the purposes that never end
+ANALYSING = "analysing"
 _DAY = 24 * 3600
 _UNFINISHED_STAGE_KEEPS = 7 * _DAY  # after that, a model whose weights cannot be seen may have changed
 _FINISHED_STAGE_KEEPS = 2 * _DAY  # after that, the same command is a new measurement
@@ -63,7 +64,7 @@ class ReplyStore:
     def __init__(self, folder: Path) -> None:
         self.database = Database(folder / "replies.sqlite", _SCHEMA)
 
-    def find(self, purpose: str, answerer: Answerer, question: Question, settings: Settings) -> Kept | None:
+    def find(self, purpose: str, answerer: Answerer, question: Question, settings: Settings, limit: int) -> Kept | None:
         """A reply is reused only for the same answerer and prompt."""
         former_key = digest([settings.model_dump(), question.messages, *question.own_choices])
         rows = self.database.read(
@@ -74,7 +75,7 @@ class ReplyStore:
         for who, text, received, elapsed in rows:
             reply = Reply(**json.loads(text))
             author = Answerer.model_validate_json(who) if who else answerer.served(reply.served_by, reply.served_as)
-            if is_same(author, answerer) and _may_be_reused(reply, question, settings, time.time() - received):
+            if is_same(author, answerer) and _may_be_reused(reply, question, limit, time.time() - received):
                 return Kept(reply, elapsed)
         return None
 
@@ -160,9 +161,9 @@ class ReplyStore:
         self.database.write("INSERT OR IGNORE INTO pins VALUES (?, ?)", subject, provider)
 
 
-def _may_be_reused(reply: Reply, question: Question, settings: Settings, age: float) -> bool:
+def _may_be_reused(reply: Reply, question: Question, limit: int, age: float) -> bool:
     if reply.cut_off:
-        return reply.output_limit in (None, settings.max_tokens)  # a former key has the limit in it
+        return reply.output_limit in (None, limit)  # a former key has the limit in it
     if reply.fault == "refused":
         return age < _DAY  # a filter may judge otherwise on another day
     return not reply.could_be_a_notice(question)

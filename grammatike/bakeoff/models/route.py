@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from statistics import fmean
+from typing import Any, Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
 
@@ -72,6 +73,9 @@ class Reply:
     served_as: str | None = None  # the server's own name for the model
     output_limit: int | None = None
     output_cap: int | None = None  # where the server allows less than that
+    cache_read_tokens: int = 0  # these two are among the prompt's
+    cache_write_tokens: int = 0
+    refusal_category: str | None = None
 
     @property
     def answer_text(self) -> str:
@@ -88,15 +92,27 @@ class Reply:
         return bool(is_brief and question.passage and not GREEK.search(self.text) and "|" not in self.text)
 
 
+class TokenCounts(NamedTuple):
+    prompt: float
+    output: float
+    cache_read: float = 0  # these two are among the prompt's
+    cache_write: float = 0
+
+
 class Price(BaseModel, frozen=True):
     """Dollars for a million tokens."""
 
     input: float
     output: float
     source: str
+    cache_read: float | None = None  # None: as other input
+    cache_write: float | None = None
 
-    def of(self, prompt_tokens: float, output_tokens: float) -> float:
-        return (prompt_tokens * self.input + output_tokens * self.output) / 1e6
+    def of(self, tokens: TokenCounts) -> float:
+        uncached = tokens.prompt - tokens.cache_read - tokens.cache_write
+        cached = tokens.cache_read * (self.cache_read or self.input)
+        cached += tokens.cache_write * (self.cache_write or self.input)
+        return (uncached * self.input + cached + tokens.output * self.output) / 1e6
 
 
 class Usage(BaseModel):
@@ -147,6 +163,8 @@ class RouteOptions:
     thinks: bool | None = None
     max_tokens: int | None = None  # the user's own limit
     timeout: float | None = None
+    is_teacher: bool = False  # its prompt is cached, and its output limit grows with the sentence
+    longest_reply: int | None = None  # that the model allows, where that is listed
 
     def settings(self, model: str, may_think: bool) -> Settings:
         limit = self.max_tokens or self.answer_tokens + (THINKING_TOKENS if may_think else 0)
@@ -157,6 +175,7 @@ class RouteOptions:
 
 class Route(Protocol):
     context: int | None = None  # the most tokens of prompt and answer together, where that is known
+    can_stream: bool = False
 
     def prepare(self) -> Settings:
         """Make the free checks."""
@@ -166,6 +185,15 @@ class Route(Protocol):
 
     def price(self, provider: str | None) -> Price | None:
         return None
+
+    def output_limit(self, question: Question) -> int | None:
+        """If it is known before `prepare`, or is not that of the settings."""
+        return None
+
+    @property
+    def gains_from_a_head_start(self) -> bool:
+        """Whether the first request settles something that makes the others cheaper."""
+        return False
 
     @property
     def provider(self) -> str | None:
@@ -183,11 +211,16 @@ def estimate_tokens(text: str) -> int:
     return round(plain / 4 + (len(text) - plain) * 1.5)
 
 
-def mean_tokens(replies: Sequence[Reply]) -> tuple[float, float] | None:
-    """Read and written for one reply. A reply that we ended has no counts, so its length stands in."""
-    read = [reply.prompt_tokens for reply in replies if reply.prompt_tokens]
-    written = [reply.output_tokens or estimate_tokens(reply.text + reply.thinking) for reply in replies]
-    return (sum(read) / len(read), sum(written) / len(written)) if read else None
+def mean_tokens(replies: Sequence[Reply]) -> TokenCounts | None:
+    """Of one reply. A reply that we ended has no counts, so its length stands in."""
+    if not (counted := [reply for reply in replies if reply.prompt_tokens]):
+        return None
+    return TokenCounts(
+        prompt=fmean(reply.prompt_tokens or 0 for reply in counted),
+        output=fmean(reply.output_tokens or estimate_tokens(reply.text + reply.thinking) for reply in replies),
+        cache_read=fmean(reply.cache_read_tokens for reply in counted),
+        cache_write=fmean(reply.cache_write_tokens for reply in counted),
+    )
 
 
 def usage_of(replies: Sequence[Reply], price: Price | None) -> Usage:
@@ -197,5 +230,5 @@ def usage_of(replies: Sequence[Reply], price: Price | None) -> Usage:
         if values and None not in values:  # a partial sum would pass for the whole
             setattr(usage, name, sum(values))
     if price and (counts := mean_tokens(replies)):
-        usage.estimated_cost = len(replies) * price.of(*counts)
+        usage.estimated_cost = len(replies) * price.of(counts)
     return usage

@@ -7,8 +7,28 @@ from contextlib import contextmanager
 from .failures import TransientError
 
 
+class HeadStart:
+    """The first request goes alone. The others wait until its reply begins, or until it has failed."""
+
+    def __init__(self) -> None:
+        self._first = threading.Lock()
+        self._is_over = threading.Event()
+
+    def end(self) -> None:
+        self._is_over.set()
+
+    @contextmanager
+    def taken_or_awaited(self) -> Iterator[None]:
+        if not self._first.acquire(blocking=False):
+            self._is_over.wait()
+        try:
+            yield
+        finally:
+            self.end()
+
+
 class Throttle:
-    """Halves the requests in flight at a 429, and lets them grow back by one for each round of answers."""
+    """Halves the requests in flight at a 429 or 529, and lets them grow back by one for each round of answers."""
 
     def __init__(self, ceiling: int) -> None:
         self.limit = float(ceiling)

@@ -61,6 +61,7 @@ class DemoSummary(BaseModel):
     attached: int
     labeled: int
     refused: int = 0
+    refusal_categories: list[str] = []
     dropped: dict[str, int] = {}
     auto: str | None = None  # this and the next two are MIPROv2's
     validation_best: float | None = None

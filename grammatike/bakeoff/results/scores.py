@@ -19,7 +19,7 @@ from .runs import ExampleResult, Outcome
 
 _SUB_SCORES = ("field_score", "relation_score", "vu_score")
 MOST_FINDINGS = 50
-REASONS: dict[Outcome, str] = {
+_REASONS: dict[Outcome, str] = {
     "cut off": "the reply reached the output limit (--max-tokens raises it)",
     "loop": "the reply repeated itself, and was ended there",
     "garbled": "the server could not make out what the model wrote",
@@ -39,10 +39,9 @@ def score_answer(gold: dspy.Example, reply: Reply, answer: Analysis | None, metr
     known = {"slug": gold.slug, "construction": gold.construction, "passage": gold.passage, "reply": reply}
     known["settled_words"], known["words"] = settled_words(gold)
     if answer is None:
-        outcome = failure_of(reply)
         of_nothing = metric(gold, Analysis([], []))  # 0, or None for what the gold leaves open
         known |= {name: of_nothing[name] for name in _SUB_SCORES}
-        return ExampleResult(**known, outcome=outcome, feedback=REASONS[outcome])
+        return ExampleResult(**known, outcome=_failure_of(reply), feedback=why_it_failed(reply))
     findings = validate(gold.tokens, answer) + find_unanchored_coordinated_verbs(answer)
     return ExampleResult(
         **known,
@@ -55,7 +54,12 @@ def score_answer(gold: dspy.Example, reply: Reply, answer: Analysis | None, metr
     )
 
 
-def failure_of(reply: Reply) -> Outcome:
+def why_it_failed(reply: Reply) -> str:
+    reason = _REASONS[_failure_of(reply)]
+    return f"{reason} ({reply.refusal_category})" if reply.refusal_category else reason
+
+
+def _failure_of(reply: Reply) -> Outcome:
     if reply.fault and reply.fault != "too long":
         return reply.fault
     return "cut off" if reply.cut_off else "unparseable" if reply.answer_text.strip() else "empty"

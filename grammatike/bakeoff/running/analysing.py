@@ -11,7 +11,7 @@ from grammatike.data.sentence import Sentence
 
 from ..models import ANALYSING, AnswererChanged, Client, Engine, ReplyStore, StageFailed, Watcher
 from ..plan import RequestOptions
-from ..results import REASONS, failure_of
+from ..results import why_it_failed
 from .recorded import RESTORE_OR_RERUN, RecordedRow
 from .scoring import answer_of, ask_about_each
 
@@ -53,7 +53,7 @@ def _analyse(sentences: list[Sentence], program: dspy.Module, engine: Engine, wa
         tokens = tokenize(sentence.passage)
         if (answer := answer_of(program, engine, passage=sentence.passage, tokens=tokens)) is None:
             engine.retire_last_reply()  # so that a rerun tries again
-            raise StageFailed(REASONS[failure_of(engine.last_reply)])
+            raise StageFailed(why_it_failed(engine.last_reply))
         return draft(sentence, answer)
 
     engine.watcher = watcher

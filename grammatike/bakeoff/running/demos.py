@@ -114,6 +114,7 @@ class DemoSafeguards(BaseCallback):
         budget = self._budget
         demos = optimized.predict.demos
         tried = self._stage.solver.asked if budget.bootstrapped else 0
+        refusals = self._stage.solver.refusals() if tried else []
         self.proposals.drop_those_that_overflowed()
         if self.proposals.blames_the_teacher and not self.proposals.accepted:
             raise self.proposals.failure()
@@ -126,7 +127,8 @@ class DemoSafeguards(BaseCallback):
             verified=len(self._verified),
             attached=attached,
             labeled=len(demos) - attached,
-            refused=self._stage.solver.faults("refused") if tried else 0,
+            refused=len(refusals),
+            refusal_categories=sorted(set(filter(None, refusals))),
             dropped=self.proposals.dropped,
         )
         if budget.searches:

@@ -54,7 +54,8 @@ class Proposals:
         stage = self._stage
         starting = stage.plan.instructions.text
         if stage.adviser.last_reply.fault == "refused":
-            return "withheld by its filter"
+            category = stage.adviser.last_reply.refusal_category
+            return f"withheld by its filter ({category})" if category else "withheld by its filter"
         if not text.strip() or not stage.adviser.last_reply.is_whole:
             return "cut off or unreadable"
         if len(_quoted(text, stage.training) - _quoted(starting, stage.training)) > _MOST_ANSWERS_QUOTED:

@@ -91,7 +91,8 @@ def optimizer_notes(run: Run) -> Iterator[str]:
         if not summary.improved:
             yield "No trial beat the starting prompt, so this row scores it unchanged."
         if summary.refused:
-            yield f"The teacher refused {summary.refused} of the training sentences, which were passed over."
+            why = f" ({', '.join(summary.refusal_categories)})" if summary.refusal_categories else ""
+            yield f"The teacher refused {summary.refused} of the training sentences{why}, which were passed over."
     for reason, count in summary.dropped.items() if summary else ():
         yield f"Dropped {count} of the teacher's proposals: {reason}."
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from grammatike.bakeoff.roster import TEACHER, Candidate
 
@@ -15,6 +15,7 @@ from ..failures import ModelFault, Overflow, Refusal, TransientError
 from ..reply_store import ReplyStore
 from ..route import Price, Question, Reply, Route, RouteOptions, Settings
 from ..transcript import Transcript
+from .caching import MARK, Caching
 from .limits import Body, Limits, was_cut_off
 from .model_names import is_nameless, is_same_model, may_be_a_providers_alias
 from .router import Offer, live_offers
@@ -24,6 +25,11 @@ TIMEOUT = 3600
 LONGEST_SILENCE = 600
 _POLICIES = ("fastest", "cheapest", "preferred")  # suffixes that leave the choice of provider to the router
 _MOST_LETTERS_IN_A_TOKEN = 6  # averaged over a prompt; ours have under four
+_STOP_DETAILS = AliasChoices(  # where a proxy may pass them on
+    "stop_details",
+    AliasPath("provider_specific_fields", "stop_details"),
+    *(AliasPath(part, "provider_specific_fields", "stop_details") for part in ("message", "delta")),
+)
 
 
 class _Part(BaseModel):
@@ -40,18 +46,28 @@ class _Message(BaseModel):
 class _Choice(BaseModel):
     message: _Message | None = Field(None, validation_alias=AliasChoices("message", "delta"))
     finish_reason: str | None = None
+    stop_details: Any = Field(None, validation_alias=_STOP_DETAILS)
 
 
-class _Cached(BaseModel):
-    cached_tokens: int | None = None
+def _under_any(*names: str) -> Any:
+    places = [place for name in names for place in (name, AliasPath("prompt_tokens_details", name))]
+    return Field(None, validation_alias=AliasChoices(*places))
 
 
 class _Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
-    prompt_tokens_details: _Cached | None = None
+    cache_read_tokens: int | None = _under_any("cached_tokens", "cache_read_input_tokens")
+    cache_write_tokens: int | None = _under_any("cache_creation_input_tokens", "cache_write_tokens")
     cost: Any = None  # no standard says what these hold
     estimated_cost: Any = None
+
+    def counts(self) -> dict[str, Any]:
+        cached = {"cache_read_tokens": self.cache_read_tokens or 0, "cache_write_tokens": self.cache_write_tokens or 0}
+        prompt = self.prompt_tokens
+        if prompt is not None and sum(cached.values()) > prompt:  # some servers count them apart
+            prompt += sum(cached.values())
+        return {"prompt_tokens": prompt, "output_tokens": self.completion_tokens, **cached}
 
 
 class _Chunk(BaseModel):
@@ -61,9 +77,12 @@ class _Chunk(BaseModel):
     usage: _Usage | None = None
     model: str | None = None
     provider: str | None = None  # OpenRouter's
+    done: bool = False  # the stream's [DONE]
 
 
 class HostedRoute(Route):
+    can_stream = True
+
     def __init__(self, candidate: Candidate, endpoint: Endpoint, options: RouteOptions, replies: ReplyStore) -> None:
         self.endpoint = endpoint
         self.offers: dict[str, Offer] | None = None
@@ -80,7 +99,8 @@ class HostedRoute(Route):
         # Nothing tells whether a hosted model thinks, so it may unless the roster says otherwise.
         self._settings = options.settings(model_id, may_think=options.thinks is not False)
         self._settings.endpoint = endpoint.address
-        self._limits = Limits(self._settings.max_tokens, options.answer_tokens)
+        caching = Caching(options.is_teacher and not is_hugging_face(endpoint.url))
+        self._limits = Limits(self._settings.max_tokens, options, caching)
         self._repo, _, suffix = model_id.partition(":")
         self._chosen = None if suffix in _POLICIES else suffix or None
         # Providers quantize differently, so every stage and rerun keeps to the one that answered first.
@@ -91,6 +111,17 @@ class HostedRoute(Route):
     @property
     def provider(self) -> str | None:
         return self._pinned or (self._chosen if self.offers is not None else None)
+
+    @property
+    def gains_from_a_head_start(self) -> bool:
+        is_a_router = (
+            self.offers is not None or is_hugging_face(self.endpoint.url) or "openrouter" in self.endpoint.address
+        )
+        is_pinned = self._pinned or self._chosen or self._named_in_replies
+        return self._limits.caching.is_wanted or (is_a_router and not is_pinned)
+
+    def output_limit(self, question: Question) -> int:
+        return self._limits.wanted(question)
 
     def keep_to(self, provider: str) -> None:
         if not self._pinned and live_offers(self._server, self._repo) is None:
@@ -136,7 +167,8 @@ class HostedRoute(Route):
 
     def ask(self, question: Question, transcript: Transcript) -> Reply:
         body = self._settings.model_dump(include={"temperature", "seed"}) | {"messages": question.messages}
-        body |= {"stream": True, "stream_options": {"include_usage": True}}  # the router ends a silent reply at 120 s
+        if transcript.is_streamed:  # as a rule, since the router ends a silent reply at 120 s
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
         if self._named_in_replies:
             body["provider"] = {"order": [self._named_in_replies], "allow_fallbacks": False}
         return self._limits.fit(question, body, partial(self._send, question, transcript), transcript)
@@ -144,6 +176,9 @@ class HostedRoute(Route):
     def _send(self, question: Question, transcript: Transcript, body: Body, limit: int) -> Reply | None:
         """The text goes to the transcript. None if the router chose another provider than for the first request."""
         body = body | {"model": f"{self._repo}:{self._pinned}" if self._pinned else self._settings.model}
+        if mark := body.pop(MARK, None):
+            first, *rest = body["messages"]
+            body["messages"] = [first | {"content": [{"type": "text", "text": first["content"], MARK: mark}]}, *rest]
         with self._server.stream("/chat/completions", body, _Chunk.model_validate) as (headers, chunks):
             routed_to = re.sub(r"[^\w.-]", "", headers.get("x-inference-provider", "")) or None
             if routed_to and routed_to != (wanted := self._chosen or self._settle_on(routed_to)):
@@ -154,6 +189,8 @@ class HostedRoute(Route):
             reply = Reply(served_by=routed_to or self._pinned)
             usage = _Usage()
             finish_reason = None
+            stop_details = None
+            has_ended = "event-stream" not in headers.get("content-type", "")
             for chunk in chunks:
                 if chunk.model and not reply.served_as:
                     self._require_the_model(chunk.model, bool(routed_to))
@@ -163,19 +200,20 @@ class HostedRoute(Route):
                     reply = replace(reply, served_by=quoted(chunk.provider))
                     self._named_in_replies = self._named_in_replies or reply.served_by
                 usage = chunk.usage or usage
+                has_ended |= chunk.done
                 for choice in (chunk.choices or ())[:1]:
                     finish_reason = choice.finish_reason or finish_reason
+                    stop_details = choice.stop_details or stop_details
                     try:
                         transcript.add(*_texts(choice.message or _Message()))
                     except ModelFault as fault:
                         return replace(reply, fault=fault.kind)
-        read = usage.prompt_tokens
-        written = usage.completion_tokens
-        cached = usage.prompt_tokens_details and usage.prompt_tokens_details.cached_tokens  # some count these apart
-        _require_whole_prompt(question, max(read or 0, cached or 0))
+        reply = replace(reply, **usage.counts())
+        _require_whole_prompt(question, reply.prompt_tokens or 0)
+        if not finish_reason and has_ended and reply.output_tokens:  # some gateways never give one
+            finish_reason = "length" if reply.output_tokens >= limit else "stop"
         cost = _dollars(usage.cost or usage.estimated_cost or headers.get("x-litellm-response-cost"))
-        cut_off = was_cut_off(finish_reason, written, limit)
-        return replace(reply, cut_off=cut_off, prompt_tokens=read, output_tokens=written, cost=cost)
+        return replace(reply, cut_off=was_cut_off(finish_reason, reply.output_tokens, limit, stop_details), cost=cost)
 
     def _settle_on(self, provider: str) -> str | None:
         """The pinned provider: this one, unless another was there first."""

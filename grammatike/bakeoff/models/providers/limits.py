@@ -8,13 +8,16 @@ from typing import Any
 from grammatike.bakeoff.split import TOKENS_A_ROW
 
 from ..failures import Overflow, Refusal, TransientError, Withheld
-from ..route import Question, Reply
+from ..route import Question, Reply, RouteOptions
 from ..transcript import Transcript
+from .caching import MARK, Caching
+from .transport import quoted
 
 type Body = dict[str, Any]
 type Send = Callable[[Body, int], Reply | None]  # takes the output limit too, and gives None to be called again
 
 SHORTEST_ANSWER_TOKENS = 1024
+_TEACHERS_TOKENS_A_ROW = 400  # for its row, and for thinking about it
 _FINISHED = {"stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete"}
 _AT_THE_LIMIT = {"length", "max_tokens"}
 _NAMES_THE_LIMIT = re.compile(r"max[_ ](\w+[_ ])?tokens|(completion|output) tokens|in the (completion|output)", re.I)
@@ -26,8 +29,9 @@ _NUMBER = re.compile(r"(requested (?:about |a total of )?)?(?<![\w.-])(\d{1,3}(?
 class Limits:
     """Learnt from the listing and from refusals, so that each is met only once."""
 
-    wanted: int
-    answer_tokens: int  # ample for a correct answer
+    max_tokens: int
+    options: RouteOptions
+    caching: Caching
     name: str = "max_tokens"
     may_rename: bool = True
     cap: int | None = None
@@ -36,31 +40,47 @@ class Limits:
     unsupported: set[str] = field(default_factory=set)
     _prompt_margin: float = 1.25  # over our estimate of a prompt's tokens
 
+    def wanted(self, question: Question) -> int:
+        if not self.options.is_teacher:
+            return self.max_tokens
+        grown = self.max_tokens + _TEACHERS_TOKENS_A_ROW * question.sentence_tokens
+        return max(self.max_tokens, min(grown, self.options.longest_reply or grown))
+
     def fit(self, question: Question, body: Body, send: Send, transcript: Transcript) -> Reply:
         """Send it again for as long as a refusal says how it would be accepted."""
         body = body | ({} if question.temperature is None else {"temperature": question.temperature})
+        asks_for_caching = self.caching.is_worth_it_for(question)
         while True:
             limit = self._output_limit(question)
             sent = {name: value for name, value in body.items() if name not in self.unsupported} | {self.name: limit}
+            if asks_for_caching and self.caching.is_wanted:
+                sent[MARK] = {"type": "ephemeral"}
             try:
                 if reply := send(sent, limit):
+                    self.caching.was_accepted |= MARK in sent
                     return self._judged(reply, limit, question)
             except Refusal as refusal:
-                if transcript.text or transcript.thinking or not self._learn(refusal.said, sent, limit, question):
+                if transcript.text or transcript.thinking:
+                    raise
+                may_be_the_mark = MARK in sent and refusal.said and not isinstance(refusal, Overflow)
+                if not (
+                    self._learn(refusal.said, sent, limit, question) or (may_be_the_mark and self.caching.give_up())
+                ):
                     raise
 
     def _output_limit(self, question: Question) -> int:
-        limit = min(self.wanted, self.cap or self.wanted)
+        wanted = self.wanted(question)
+        limit = min(wanted, self.cap or wanted)
         if context := self.context or self.listed_context:
             limit = min(limit, context - round(question.tokens * self._prompt_margin))
-        if limit < min(self.wanted, max(SHORTEST_ANSWER_TOKENS, self.answer_tokens // 2)):
+        if limit < min(wanted, max(SHORTEST_ANSWER_TOKENS, self.options.answer_tokens // 2)):
             bound = f"replies of {self.cap}" if limit == self.cap else f"a context of {context}"
             raise Overflow(f"the server allows only {bound} tokens", "another provider")
         return limit
 
     def _judged(self, reply: Reply, limit: int, question: Question) -> Reply:
         """A reply cut off by a cap that leaves no ample room for this sentence says nothing of the model."""
-        if limit >= self.wanted:
+        if limit >= self.wanted(question):
             return reply
         if reply.cut_off and limit < TOKENS_A_ROW * question.sentence_tokens:
             raise Overflow(f"the server allows only {limit} tokens for a long sentence's answer", "another provider")
@@ -92,11 +112,12 @@ class Limits:
         return bool(caps)
 
 
-def was_cut_off(finish_reason: str | None, output_tokens: int | None, limit: int) -> bool:
+def was_cut_off(finish_reason: str | None, output_tokens: int | None, limit: int, stop_details: Any = None) -> bool:
     """Whether a reply reached our output limit. Raises unless it did that or finished."""
     reason = (finish_reason or "").lower()
     if reason in ("content_filter", "refusal"):
-        raise Withheld
+        category = stop_details.get("category") if isinstance(stop_details, dict) else None
+        raise Withheld(quoted(str(category))[:60] if category else None)
     if reason not in _FINISHED | _AT_THE_LIMIT:
         raise TransientError(
             "the provider broke off the reply" + (f", for the reason {reason[:40]!r}" if reason else "")

@@ -2,10 +2,12 @@
 
 import os
 import re
+import ssl
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import certifi
 import dspy
 from dspy import lm15
 
@@ -15,10 +17,11 @@ from ..endpoints import Endpoint
 from ..failures import Refusal, TransientError, Unreachable
 from ..route import Question, Reply, Route, RouteOptions, Settings
 from ..transcript import Transcript
+from .caching import MARK, Caching
 from .limits import Body, Limits, was_cut_off
-from .transport import Complaints, quoted
+from .transport import Complaints, certificate_refusal, quoted
 
-TIMEOUT = 600
+TIMEOUT = 3600
 _CHECK_THE_NAME = "Check MODEL and REFLECTION_MODEL, which are written provider/name."
 
 
@@ -26,7 +29,8 @@ class NativeRoute(Route):
     def __init__(self, model: str, endpoint: Endpoint, options: RouteOptions) -> None:
         self.endpoint = replace(endpoint, url=_address_of(model, endpoint))
         self._settings = options.settings(model, may_think=False)
-        self._limits = Limits(self._settings.max_tokens, options.answer_tokens, may_rename=False)  # DSPy names it
+        self._limits = Limits(self._settings.max_tokens, options, Caching(True), may_rename=False)  # DSPy names it
+        _trust_certifi_if_python_trusts_nobody()
         # Given the address outright, no library looks for another in the environment.
         access = {"api_key": endpoint.key, "api_base": self.endpoint.url} if endpoint.key else {}
         access = {name: value for name, value in access.items() if value}
@@ -35,31 +39,56 @@ class NativeRoute(Route):
     def prepare(self) -> Settings:
         return self._settings
 
+    def output_limit(self, question: Question) -> int:
+        return self._limits.wanted(question)
+
+    @property
+    def gains_from_a_head_start(self) -> bool:
+        return self._limits.caching.is_wanted
+
     def ask(self, question: Question, transcript: Transcript) -> Reply:
         body = {"model": self._lm.model, "messages": question.messages}
         return self._limits.fit(question, body, partial(self._send, transcript), transcript)
 
     def _send(self, transcript: Transcript, body: Body, limit: int) -> Reply:
+        request = lm15.request_from_openai_chat({name: value for name, value in body.items() if name != MARK})
+        if MARK in body:
+            request = replace(request, config=replace(request.config, cache=lm15.CacheConfig(prefix="stable")))
         try:
             with dspy.context(callbacks=[]):  # those of the program that asked are for its own call
-                response = self._lm(lm15.request_from_openai_chat(body))
+                response = self._lm(request)
         except dspy.LMError as error:
             raise self._failure(error) from None
         transcript.add(response.text)
-        read = response.usage.input_tokens
-        written = response.usage.output_tokens
-        cut_off = was_cut_off(response.finish_reason, written, limit)
-        return Reply(cut_off=cut_off, prompt_tokens=read, output_tokens=written, served_as=response.model)
+        usage = response.usage
+        stop_details = (response.provider_data or {}).get("stop_details")
+        return Reply(
+            cut_off=was_cut_off(response.finish_reason, usage.output_tokens, limit, stop_details),
+            prompt_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cache_read_tokens=usage.cache_read_tokens or 0,
+            cache_write_tokens=usage.cache_write_tokens or 0,
+            served_as=response.model,
+        )
 
     def _failure(self, error: Any) -> BaseException:
         if error.status:
             return Complaints(self.endpoint, _CHECK_THE_NAME).failure(error.status, error.message, error.retry_after)
         detail = quoted(error.message.strip().partition("\n")[0])
+        if untrusted := certificate_refusal(detail, self.endpoint):
+            return untrusted
         if isinstance(error, dspy.LMTransportError) and "connect" in detail.lower():
             return Unreachable(f"{self.endpoint.address} cannot be reached ({detail}). Check the network.")
         if dspy.is_retryable_lm_error(error):
             return TransientError(detail)
         return Refusal(f"DSPy cannot call it ({detail}). {_CHECK_THE_NAME}", said=error.message)
+
+
+def _trust_certifi_if_python_trusts_nobody() -> None:
+    """As python.org's Python does on a Mac. DSPy takes no certificates but from the environment."""
+    has_none = not (ssl.get_default_verify_paths().capath or ssl.create_default_context().get_ca_certs())
+    if has_none and not os.environ.get("SSL_CERT_FILE"):
+        os.environ["SSL_CERT_FILE"] = certifi.where()
 
 
 def _address_of(model: str, endpoint: Endpoint) -> str | None:

@@ -34,6 +34,7 @@ class _Line(BaseModel):
 
 class OllamaRoute(Route):
     context: int
+    can_stream = True
 
     def __init__(self, tag: str, endpoint: Endpoint, options: RouteOptions) -> None:
         if_down = f"Start it with `ollama serve`, or correct {endpoint.url_setting}."
@@ -93,8 +94,7 @@ class OllamaRoute(Route):
                 if context >= self.context:
                     raise Overflow(f"its longest context is {self.context} tokens") from None
                 needed = context * 2
-                transcript.text = ""
-                transcript.thinking = ""
+                transcript.clear()
 
     def _chat(self, question: Question, context: int, transcript: Transcript) -> Reply:
         options = self._options | {"num_ctx": context}
@@ -103,7 +103,7 @@ class OllamaRoute(Route):
         if question.temperature is not None:
             options["temperature"] = question.temperature
         body: Body = {"model": self._tag, "messages": question.messages, "options": options}
-        body |= {"stream": True, "truncate": False, "shift": False}
+        body |= {"stream": transcript.is_streamed, "truncate": False, "shift": False}
         with self._server.stream("/api/chat", body, _Line.model_validate) as (_, lines):
             for line in lines:
                 self._loaded_context = context

@@ -21,16 +21,22 @@ from grammatike import InputError
 from ..endpoints import Endpoint
 from ..failures import ColdStart, ModelFault, OutOfMemory, Overflow, Refusal, TransientError, Unreachable, Withheld
 from ..secrets import redact, without_login
+from .caching import MARK
 
 CONNECT_SECONDS = 5
 _NO_SUCH_MODEL = r"model.*(not.(found|supported)|does not exist)|no (enabled )?provider|invalid model name"
-_NO_MEMORY = r"requires more system memory|out of memory|failed to allocate|cudaMalloc failed"
+_NO_MEMORY = (
+    r"(requires more system|insufficient|not enough|out of( device)?) memory|ErrorOutOf(Device|Host)?Memory"
+    r"|failed to allocate|(allocation|cudaMalloc) failed"
+)
+_RAISE_THE_LIMIT = "Raise it in the provider's console, or wait for it to reset; the stage will resume where it was."
 _RAISE_THE_BUDGET = "Ask whoever runs the proxy to raise it; the stage will resume where it stopped."
 _PERMIT_THE_TOKEN = 'At huggingface.co/settings/tokens, give it "Make calls to Inference Providers".'
 # Words that say more than the status does: what is wrong, and the remedy.
 _LASTING_REFUSALS = {
     r"pay.as.you.go is not enabled": ("this provider takes no pay-as-you-go credit", "{if_no_model}"),
     r"budget_exceeded|budget has been exceeded": ("the proxy's budget for this key is spent", _RAISE_THE_BUDGET),
+    r"API usage limit|spend(ing)?.limit|billing.hard.limit": ("the account's spend limit is reached", _RAISE_THE_LIMIT),
     r"sufficient permissions": ("the token may not call Inference Providers", _PERMIT_THE_TOKEN),
     r"signin_url": ("this is one of Ollama's cloud models", "Run `ollama signin`, or pull a local tag."),
     r"error code:? 1010|error 1010": ("the provider's firewall blocked the request", "{if_no_model}"),
@@ -67,13 +73,14 @@ class Complaints:
                 return Refusal(f"{problem} ({said}). {remedy.format(if_no_model=self.if_no_model)}")
         if status == 402 or mentions(r"insufficient_quota|credit balance"):
             return Refusal(f"the account's credit is spent ({said}). Add credit; the stage will resume where it was.")
-        if mentions(r"model_pending_deploy|loading model|currently loading"):
-            return ColdStart(said, retry_after=retry_after)
         if mentions(_NO_MEMORY):
             remedy = "Close other programs, lower --max-tokens or OLLAMA_NUM_PARALLEL, or use a smaller model."
             return OutOfMemory(f"the server is out of memory ({said}). {remedy}", lasting=False)
-        if status in (408, 429) or status >= 500:
-            return TransientError(said, rate_limited=status == 429, retry_after=retry_after)
+        if mentions(r"model_pending_deploy|(?<!error )loading model|currently loading"):
+            return ColdStart(said, retry_after=retry_after)
+        if (status in (408, 429) or status >= 500) and not mentions(MARK):
+            asks_for_fewer = status in (429, 529) or bool(mentions("overloaded_error"))
+            return TransientError(said, rate_limited=asks_for_fewer, retry_after=retry_after)
         if mentions(r"content.?(filter|policy)|invalid_prompt|(?<!account is )(?<!account was )flagged"):
             return Withheld()
         if status in (401, 403):
@@ -121,6 +128,8 @@ class Server(Complaints):
                 documents = _documents(response, chunks)
                 yield response.headers, (self._checked(_parsed(document), read) for document in documents)
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL) as error:
+            if untrusted := certificate_refusal(quoted(str(error)), self.endpoint):
+                raise untrusted from error
             problem = f"nothing answers at {self.endpoint.address} ({quoted(str(error))})"
             raise Unreachable(f"{problem}. {self.if_down}") from error
         except httpx2.TimeoutException as error:
@@ -139,6 +148,13 @@ class Server(Complaints):
         raise TransientError(f"the reply is not a model's; check {self.endpoint.url_setting} ({quoted(_words(data))})")
 
 
+def certificate_refusal(detail: str, endpoint: Endpoint) -> Refusal | None:
+    if "certificate" not in detail.lower():
+        return None
+    remedy = "If a proxy of your institution signs it, set SSL_CERT_FILE to that authority's file."
+    return Refusal(f"the certificate of {endpoint.address} is not trusted ({detail}). {remedy}")
+
+
 def _until(deadline: float, chunks: Iterator[bytes]) -> Iterator[bytes]:
     """httpx2 times each read, and some servers send blanks for ever."""
     for chunk in chunks:
@@ -153,7 +169,8 @@ def _documents(response: httpx2.Response, chunks: Iterator[bytes]) -> Iterator[b
     if "event-stream" in content_type:
         as_utf8 = {"content-type": "text/event-stream"}
         events = httpx2.EventSource(httpx2.Response(200, headers=as_utf8, content=chunks, request=response.request))
-        yield from (event.data.encode() for event in events if event.data.strip() not in ("", "[DONE]"))
+        for data in filter(None, (event.data.strip() for event in events)):
+            yield b'{"done": true}' if data == "[DONE]" else data.encode()
     elif "ndjson" in content_type:
         rest = b""
         for chunk in chunks:  # httpx2's iter_lines would also split at U+0085 and U+2028, within a string
