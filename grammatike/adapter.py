@@ -1,5 +1,6 @@
 """DSPy's default prompt, with our reading of the reply."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +32,21 @@ class TableAdapter(dspy.XMLAdapter):
     def __init__(self) -> None:
         super().__init__(use_json_adapter_fallback=False)
         self.native_response_types: list[type] = []  # or a model that is known to reason would be asked for no plan
+        self._layouts: dict[str, str] = {}
+
+    def format_field_structure(self, signature: Any) -> str:
+        return self._once(super().format_field_structure, signature)
+
+    def user_message_output_requirements(self, signature: Any) -> str:
+        return self._once(super().user_message_output_requirements, signature)
+
+    def _once(self, describe: Callable[[Any], str], signature: Any) -> str:
+        """DSPy would work out each field's schema again for every sentence."""
+        fields = [(name, field.annotation, field.json_schema_extra) for name, field in signature.fields.items()]
+        key = f"{describe.__name__} {fields}"
+        if key not in self._layouts:
+            self._layouts[key] = describe(signature)
+        return self._layouts[key]
 
     def __call__(self, lm: Any, lm_kwargs: Any, signature: Any, demos: Any, inputs: Any) -> list[dict[str, Any]]:
         with _watching(inputs):

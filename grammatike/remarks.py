@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from .scheme import OPEN, Analysis, Token, TokenAnalysis
-from .validation import find_problems
+from .validation import Problem
 
 type Remarks = dict[str, list[str]]  # by the word's id; under "", those on the whole sentence
 
@@ -43,9 +43,8 @@ _WORDINGS = {
 }
 
 
-def remarks_on(tokens: Sequence[Token], answer: Analysis) -> Remarks:
+def remarks_on(problems: Sequence[Problem], tokens: Sequence[Token], answer: Analysis) -> Remarks:
     words = {row.id: word_of(row) for row in answer.tokengraph} | {token.id: token.text for token in tokens}
-    problems = list(find_problems(tokens, answer))
     remarks: Remarks = defaultdict(list)
     # A word that is cut off from its verb is only the echo of any other fault.
     for problem in [it for it in problems if it.cell != "no unit"] or problems:

@@ -139,7 +139,7 @@ def _corrected(blocks: list[Block], asked: dict[str, str]) -> list[TokenAnalysis
                 continue
             if row.id in asked:
                 misnamed = [other for other in misnamed if other.id != row.id or other in block]
-                row = replace(row, token=asked[row.id])
+                row = row if row.token == asked[row.id] else replace(row, token=asked[row.id])
             rows[row.id] = _correction(rows[row.id], row) if row.id in rows else row
     place = {row_id: index for index, row_id in enumerate(asked)}
     return sorted([*rows.values(), *misnamed], key=lambda row: place.get(row.id.partition("_")[0], len(place)))

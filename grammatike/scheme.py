@@ -81,8 +81,12 @@ class TokenAnalysis(Row):
 
     @property
     def relations(self) -> list[Relation]:
-        slots = Relation(self.relationship1, self.relatedtoken1), Relation(self.relationship2, self.relatedtoken2)
-        return [slot for slot in slots if slot.label or slot.target]
+        found = []
+        if self.relationship1 or self.relatedtoken1:
+            found.append(Relation(self.relationship1, self.relatedtoken1))
+        if self.relationship2 or self.relatedtoken2:
+            found.append(Relation(self.relationship2, self.relatedtoken2))
+        return found
 
     @property
     def has_open_relations(self) -> bool:

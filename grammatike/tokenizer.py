@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from .scheme import Token
 from .spelling import NUMERAL_SIGNS, letters, spelling_key
@@ -17,7 +18,13 @@ _HOSTS_OF_PER = {spelling_key(host) for host in f"εἴ ἐάν ἤν ἄν ἐ�
 def tokenize(passage: str) -> Tokens:
     """Words and punctuation marks with ids t0, t1, ...; -περ is split from the words that the scheme names."""
     texts = [part for text in _TOKEN.findall(unicodedata.normalize("NFC", passage)) for part in _split_enclitic(text)]
-    return Tokens([Token(id=f"t{index}", text=text) for index, text in enumerate(texts)])
+    return Tokens([_token(index, text) for index, text in enumerate(texts)])
+
+
+@lru_cache(maxsize=50_000)
+def _token(index: int, text: str) -> Token:
+    """A text is tokenized several times on its way, and checking a row is most of that."""
+    return Token(id=f"t{index}", text=text)
 
 
 def _split_enclitic(word: str) -> list[str]:

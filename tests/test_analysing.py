@@ -9,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grammatike import GOLD_EXAMPLES, syntax_metric, validate
+from grammatike.bakeoff.running import question_about
+from grammatike.bakeoff.running.analysing import _likely_question
 from grammatike.data.conllu_file import as_conllu
 from grammatike.data.drafts import as_gold_file, draft
 from grammatike.data.gold_file import read_gold
@@ -17,7 +19,7 @@ from grammatike.replies import read_reply
 
 from . import personas
 from .fixtures.made_up_sentences import made_up_sentences
-from .harness import BASELINE, ONE, PROJECT, Output
+from .harness import BASELINE, ONE, PROJECT, Output, fresh_program
 from .stand_in import Http
 from .test_documented_commands import run_python
 from .test_durability import kill_when
@@ -153,6 +155,11 @@ def test_a_corrected_gold_file_is_redrawn_with_no_request(bakeoff, teacher, text
     assert len(teacher.requests) == 6 and len(list(bakeoff.folder.glob("text_*"))) == 3
     assert "# citation = 3\n" in gold.with_suffix(".conllu").read_text(encoding="utf-8")
     assert "baseline-2.txt" in bakeoff.run("--only-teacher --analyse text.txt")
+
+
+def test_a_kept_reply_is_looked_for_under_the_prompt_that_dspy_sends():
+    first, second = (question_about(fresh_program(), it.passage) for it in SENTENCES[:2])
+    assert _likely_question(first, SENTENCES[1].passage, SENTENCES[1].tokens) == second
 
 
 def test_python_reads_a_file_with_its_citations(bakeoff):

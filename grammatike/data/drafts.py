@@ -12,7 +12,7 @@ from ..remarks import Remarks, remarks_on, remarks_on_open_cells
 from ..scheme import IMPLIED_TYPES, OPEN, Analysis, Token, TokenAnalysis, VerbalExpression
 from ..spelling import letters
 from ..tokenizer import tokenize, written_type
-from ..validation import Problem, find_problems, validate
+from ..validation import Problem, find_problems
 from .gold_file import gold_example, write_gold
 from .sentence import Sentence
 
@@ -49,11 +49,12 @@ def draft(sentence: Sentence, answer: Analysis) -> Draft:
     rows = _a_row_for_each(tokens, answer)
     units = {unit.id: unit for unit in answer.verbalunits if unit.id in rows}
     units |= {row.id: _open_unit(row.id) for row in rows.values() if row.has_open_relations and row.id not in units}
+    found = list(find_problems(tokens, answer))
+    remarks = {at: said for at, said in remarks_on(found, tokens, answer).items() if at in rows or not at}
     while True:  # each round opens a cell, and an open cell is never at fault
         analysis = gold_example(sentence.slug, "unclassified", sentence.passage, units.values(), rows.values())
-        if not (problems := list(find_problems(tokens, analysis))):
-            remarks = {at: said for at, said in remarks_on(tokens, answer).items() if at in rows or not at}
-            return Draft(sentence, analysis, validate(tokens, answer), remarks=remarks)
+        if not (problems := found and list(find_problems(tokens, analysis))):
+            return Draft(sentence, analysis, [problem.message for problem in found], remarks=remarks)
         for problem in [problem for problem in problems if "unit" not in problem.cell] or problems:
             _open(problem, rows, units)
 
@@ -67,7 +68,7 @@ def _a_row_for_each(tokens: Sequence[Token], answer: Analysis) -> dict[str, Toke
             row = TokenAnalysis(id=token.id, tokentype="punctuation")
         elif row is None or letters(row.token or "") != letters(token.text):
             row = TokenAnalysis(id=token.id, tokentype=OPEN, lemma=OPEN, verbalunitid=OPEN, relationship1=OPEN)
-        rows[token.id] = replace(row, token=token.text)
+        rows[token.id] = row if row.token == token.text else replace(row, token=token.text)
         for added in reversed(given.values()):
             if added.id.startswith(f"{token.id}_implied") and added.tokentype in IMPLIED_TYPES:
                 rows[added.id] = replace(added, token=None, lemma=None)

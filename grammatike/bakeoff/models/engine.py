@@ -100,14 +100,20 @@ class Engine:
         return self.last_reply
 
     def _answer(self, question: Question) -> _Answer:
-        with self._replies.alone_with(self._purpose, self.answerer, question):
-            limit = self.client.output_limit(question)
-            kept = self._replies.find(self._purpose, self.answerer, question, self.client.settings, limit)
-            if kept:
-                self.stopwatch.count_in(kept.elapsed)
-            reply = kept.reply if kept else self._request(question)
+        if not (kept := self.kept(question)):
+            with self._replies.alone_with(self._purpose, self.answerer, question):
+                kept = self.kept(question)  # another command may have been asking it
+                if not kept:
+                    reply = self._request(question)
+        if kept:
+            reply = kept.reply
+            self.stopwatch.count_in(kept.elapsed)
         self._require_the_same_answerer(reply)
         return _Answer(None if question.passage else question, reply, was_reused=bool(kept))
+
+    def kept(self, question: Question) -> Kept | None:
+        limit = self.client.output_limit(question)
+        return self._replies.find(self._purpose, self.answerer, question, self.client.settings, limit)
 
     def _request(self, question: Question) -> Reply:
         expected = self.answerer

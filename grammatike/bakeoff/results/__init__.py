@@ -24,5 +24,5 @@ from .runs import (
     share_scored,
     total_trouble,
 )
-from .scores import score_answer, score_stored_reply, scorer_version, why_it_failed
+from .scores import answer_in, score_answer, score_stored_reply, scorer_version, why_it_failed
 from .spreadsheet import as_text, encode_csv

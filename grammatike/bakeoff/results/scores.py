@@ -1,6 +1,7 @@
 """From a reply to its scores, alike for one that has just come and for one of last month."""
 
 import inspect
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -8,7 +9,7 @@ import dspy
 
 from grammatike import find_unanchored_coordinated_verbs, validate
 from grammatike.replies import read_reply
-from grammatike.scheme import Analysis, settled_words
+from grammatike.scheme import Analysis, Token, settled_words
 from grammatike.tables import write_table
 from grammatike.trouble import count_trouble
 
@@ -30,9 +31,12 @@ _REASONS: dict[Outcome, str] = {
 
 
 def score_stored_reply(gold: dspy.Example, reply: Reply, metric: Metric) -> ExampleResult:
+    return score_answer(gold, reply, answer_in(reply, gold.tokens), metric)
+
+
+def answer_in(reply: Reply, tokens: Sequence[Token]) -> Analysis | None:
     """Read as TableAdapter read it when it arrived."""
-    answer = read_reply(reply.answer_text, gold.tokens) if reply.is_whole else None
-    return score_answer(gold, reply, answer, metric)
+    return read_reply(reply.answer_text, tokens) if reply.is_whole else None
 
 
 def score_answer(gold: dspy.Example, reply: Reply, answer: Analysis | None, metric: Metric) -> ExampleResult:

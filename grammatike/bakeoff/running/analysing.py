@@ -8,10 +8,12 @@ from grammatike import InputError, tokenize
 from grammatike.data.drafts import Draft, draft
 from grammatike.data.gold_file import MAX_TOKENS
 from grammatike.data.sentence import Sentence
+from grammatike.tables import Tokens
 
-from ..models import ANALYSING, AnswererChanged, Client, Engine, ReplyStore, StageFailed, Watcher
+from ..models import ANALYSING, AnswererChanged, Client, Engine, Question, ReplyStore, StageFailed, Watcher
 from ..plan import RequestOptions
-from ..results import why_it_failed
+from ..results import answer_in, why_it_failed
+from .estimates import question_about
 from .recorded import RESTORE_OR_RERUN, RecordedRow
 from .scoring import answer_of, ask_about_each
 
@@ -51,11 +53,18 @@ def _analyse(sentences: list[Sentence], program: dspy.Module, engine: Engine, wa
         if sentence.problem:
             raise StageFailed(sentence.problem)
         tokens = tokenize(sentence.passage)
-        if (answer := answer_of(program, engine, passage=sentence.passage, tokens=tokens)) is None:
+        likely = _likely_question(first, sentence.passage, tokens)
+        if engine.kept(likely):  # DSPy would take as long as all the rest
+            answer = answer_in(engine.ask(likely), tokens)
+            watcher.answered()
+        else:
+            answer = answer_of(program, engine, passage=sentence.passage, tokens=tokens)
+        if answer is None:
             engine.retire_last_reply()  # so that a rerun tries again
             raise StageFailed(why_it_failed(engine.last_reply))
         return draft(sentence, answer)
 
+    first = question_about(program, sentences[0].passage)
     engine.watcher = watcher
     engine.goes_on_after_a_failure = True
     with closing(engine):
@@ -64,3 +73,11 @@ def _analyse(sentences: list[Sentence], program: dspy.Module, engine: Engine, wa
         raise engine.failure
     pairs = zip(sentences, outcomes, strict=True)
     return [it if isinstance(it, Draft) else Draft(sentence, failure=str(it)) for sentence, it in pairs]
+
+
+def _likely_question(other: Question, passage: str, tokens: Tokens) -> Question:
+    """As DSPy would put it. It only serves to find a kept reply, so a wrong guess costs nothing."""
+    *preamble, last = other.messages
+    rest = last["content"].partition("</tokens>")[2]
+    content = f"<passage>\n{passage}\n</passage>\n\n<tokens>\n{tokens}\n</tokens>{rest}"
+    return Question([*preamble, last | {"content": content}])
