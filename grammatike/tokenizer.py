@@ -33,6 +33,7 @@ def _split_enclitic(word: str) -> list[str]:
     return [host, end] if letters(end) == "περ" and spelling_key(host) in _HOSTS_OF_PER else [word]
 
 
+@lru_cache(maxsize=50_000)
 def written_type(text: str) -> str:
     """The tokentype as far as spelling shows it: a split -περ looks lexical."""
     if not letters(text):

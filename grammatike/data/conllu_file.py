@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import conllu
@@ -166,6 +167,7 @@ def _scheme_cells(row: TokenAnalysis, unit: VerbalExpression | None) -> dict[str
     return {name: cell for name, value in cells.items() if (cell := _cell(value))}
 
 
+@lru_cache(maxsize=4096)
 def _cell(value: str | None) -> str | None:
     """An open cell is left blank."""
     return None if value in (None, OPEN) else re.sub(r"[\s|=\0-\x1f\ud800-\udfff]+", "_", str(value))
