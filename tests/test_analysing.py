@@ -118,6 +118,7 @@ TEXTS = PROJECT / "tests/fixtures/texts"
 
 def test_what_is_refused_costs_no_request(bakeoff, teacher):
     assert "line 7" in bakeoff.run(f"--only-teacher --analyse {TEXTS}/pdf-paste.txt", status=2)
+    assert "add --only-teacher" in bakeoff.run(f"--analyse {TEXTS}/leiden.txt", status=2)
     assert not teacher.requests
 
 

@@ -47,6 +47,15 @@ def test_a_server_that_refuses_the_mark_is_asked_without_it(bakeoff, teacher, re
     assert (bakeoff.row()["mean"], len(teacher.requests)) == ("1.0000", 11)
 
 
+def test_if_the_first_request_fails_the_next_goes_alone(bakeoff, teacher):
+    billing = Billing(teacher)
+    answer = teacher.route
+    failures = [Http(503)]
+    teacher.route = lambda request: failures.pop() if failures and request.body else answer(request)
+    bakeoff.run("--only-teacher")
+    assert billing.writes == 1
+
+
 def test_neither_a_candidate_nor_advice_is_marked(bakeoff, server, teacher):
     server.respond = learner
     bakeoff.run(f"{ONE} --stages gepa --max-metric-calls 12")
@@ -114,13 +123,14 @@ def spoilt(request):
 def test_a_letter_that_a_relay_spoils_costs_the_model_nothing(bakeoff, server, flags):
     server.respond = lambda request: spoilt(request) if request.body.get("stream") else perfect(request)
     bakeoff.run(f"{flags} --concurrency 1")
-    assert (bakeoff.row()["mean"], len(server.requests)) == ("1.0000", 11)
+    assert (bakeoff.row()["mean"], bakeoff.row()["n_calls"], len(server.requests)) == ("1.0000", "11", 11)
 
 
-def test_a_letter_that_the_model_spoils_is_its_own_mistake(bakeoff, server):
-    server.respond = spoilt
+@pytest.mark.parametrize("times_out", [False, True])
+def test_a_letter_that_the_model_spoils_is_its_own_mistake(bakeoff, server, times_out):
+    server.respond = lambda request: Http(504) if times_out and not request.body.get("stream") else spoilt(request)
     bakeoff.run(f"{BASELINE} --concurrency 1")
-    assert float(bakeoff.row()["mean"]) < 1 and len(server.requests) == 11
+    assert float(bakeoff.row()["mean"]) < 1 and len(server.requests) == 11 + times_out
 
 
 @pytest.mark.parametrize(

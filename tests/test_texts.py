@@ -110,6 +110,7 @@ def test_each_format_gives_its_sentences_and_citations(name, saved):
         (fixture("pdf-paste.txt"), "line 7: this looks like a critical apparatus"),
         (fixture("latin-text.txt"), "is in Latin or another language, not Greek"),
         ("ὕει.\n3 νίφει] ὕει Δ", "line 2: this looks like a critical apparatus"),
+        ("ὕει.\n3 ὕει B: νίφει T. 5 ναί· οὔ W", "line 2: this looks like a critical apparatus"),
         ("o( ku/wn tre/xei.", "is in Beta Code"),
         ("A dog runs.", "has no Greek"),
         ("ὁ κύων sic τρέχει.", "line 1: sic is not in Greek letters"),
@@ -207,6 +208,33 @@ def test_sentences_end_at_stops_and_section_numbers_become_citations():
     ids=range(9),
 )  # fmt: skip
 def test_other_forms_of_each_format(text, expected):
+    assert reading(text) == expected.split("/")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (tei("<p>ναί.\n<name>Κῦρος</name>\nἦλθε.\n<name>Κῦρος</name>\nἔβη.</p>"), "| ναί./| Κῦρος ἦλθε./| Κῦρος ἔβη."),
+        ("ἦλθεν ὁ\nΚῦρος: ἔβη ὁ\nΚῦρος: ναί.", "| ἦλθεν ὁ Κῦρος:/| ἔβη ὁ Κῦρος:/| ναί."),
+        ("Ὕει μὲν νῦν ὁ θεὸς\n2 νίφει δέ.", "| Ὕει μὲν νῦν ὁ θεὸς νίφει δέ."),
+        ("Rom 1:1 ΚΑΙ ὕει.\nRom 2:1 ΚΑΙ νίφει.", "Rom 1:1 | ΚΑΙ ὕει./Rom 2:1 | ΚΑΙ νίφει."),
+        ("ἐγράφη· ΘΕΩ. ἴση τῇ\nΒΑ. ναί.", "| ἐγράφη·/| ΘΕΩ./| ἴση τῇ ΒΑ./| ναί."),
+        (tei('<div n="praefatio"><p>ὕει.</p></div>'), "praefatio | ὕει."),
+        (tei('<div n="3"><sp><p>ὕει <quote><l>νῦν.</l></quote></p></sp></div>'), "3 | ὕει νῦν."),
+        (tei('<div n="7"><lg><l>ὕει.</l></lg><p>ναί.</p></div>'), "7.1 | ὕει./7 | ναί."),
+        (tei('<l n="3">ὕει.</l><quote><l n="4">ναί.</l></quote>'), "3 | ὕει./4 | ναί."),
+        (tei('<div n="1"><l>ὕει</l></div><div n="2"><head>ΑΛΛΟ</head><l>ναί.</l></div>'), "1.1 | ὕει/2.1 | ναί."),
+        ("ὕει.\n2ναί.\nοἴμοι.\nνίφει. (4)", "1 | ὕει./2 | ναί./3 | οἴμοι./4 | νίφει."),
+        ("(17a) ὕει. (1)\nναί. (5)\n(b) οὔ.", "17a | ὕει./17a | ναί./17b | οὔ."),
+        ("[4] ὕει.² ναί[7]. εἰς τὴν\n\n47\n\nπόλιν. οὔ.", "4 | ὕει./4 | ναί./4 | εἰς τὴν πόλιν./4 | οὔ."),
+        ("1. [1] ὕει. [2] ναί.\n2. [1] οὔ.", "1.1 | ὕει./1.2 | ναί./2.1 | οὔ."),
+        ("Ἰω 1:1 ὕει.\nἸω 1:2 ναί.", "Ἰω 1:1 | ὕει./Ἰω 1:2 | ναί."),
+        ("ἔρ-\nῥιψε καὶ προς-\nῆλθε ᾱ̓́τη.", "| ἔρῥιψε καὶ προσῆλθε ἄτη."),
+        ("Λύσις. ὕει.\nΧορὸς Γερόντων\nναί.\nΛύσις. οὔ.\nΧορὸς Γερόντων\nφεῦ.", "| ὕει./| ναί./| οὔ./| φεῦ."),
+    ],
+    ids=range(17),
+)
+def test_the_texts_own_words_and_numbers_are_not_taken_for_the_editors(text, expected):
     assert reading(text) == expected.split("/")
 
 

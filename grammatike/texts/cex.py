@@ -5,8 +5,10 @@ from collections import defaultdict
 
 from ..inputs import InputError
 from .pieces import NOT_GREEK, LeftOut, Piece, is_mostly_latin, numbered_lines
+from .speakers import Sign
 
 NAME = "CEX"
+SIGNS_OF_A_SPEAKER: set[Sign] = {"capitals"}
 _PASSAGE = re.compile(r"urn:cts:[^:]+:(?P<version>[^:]+):(?P<citation>[\w.-]+)(?P<delimiter>\W)\3*(?P<text>.*)")
 _NOT_THE_TEXT = re.compile(r"(?:^|\.)(?:title|head|heading|speaker|ref|lemma)$")  # as the last part of a citation
 

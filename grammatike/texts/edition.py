@@ -39,7 +39,7 @@ def read_edition(text: str, name: str = "The text") -> Edition:
     pieces = without_other_languages(pieces, name, left_out)
     for piece in pieces:
         piece.text = without_signs(piece.text, left_out)
-    sentences = sentences_of(with_whole_words(without_speakers(pieces, left_out)))
+    sentences = sentences_of(with_whole_words(without_speakers(pieces, reader.SIGNS_OF_A_SPEAKER, left_out)))
     require_greek(sentences, name, left_out)
     return Edition(reader.NAME, sentences, dict(left_out))
 

@@ -2,13 +2,16 @@
 
 import re
 
-from .pieces import GREEK_LETTER, LeftOut, Piece, numbered_lines
+from .pieces import GREEK_LETTER, LETTER, LeftOut, Piece, numbered_lines
+from .speakers import Sign
 
 NAME = "lines with labels"
+SIGNS_OF_A_SPEAKER: set[Sign] = {"capitals"}
 _LABELLED = re.compile(
     r"(?:<(?P<bracketed>(?=[^<>]{0,80}[A-Za-z\d])[^<>]{1,80})>"
     r"|(?P<tabbed>(?=[^\t]{0,40}\d)[^\t]{1,40})\t"
-    r"|(?P<spaced>(?:\d ?)?(?:[A-Za-z]{1,20}\.? ?){1,3}\d+(?:[.:]\d+){1,3}[a-z]?)(?:\s|$))"
+    rf"|(?P<spaced>(?:\d ?)?(?:(?:[A-Za-z]{{1,20}}+\.? ?){{1,3}}|{LETTER}{{2,20}}\.? (?=\d+:))"
+    r"\d+(?:[.:]\d+){1,3}[a-z]?)(?:\s|$))"
     r"(?P<text>.*)"
 )
 

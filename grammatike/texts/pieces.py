@@ -1,6 +1,7 @@
 """What the reader of each format gives: stretches of text with their places, and a list of what it left out."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -38,6 +39,10 @@ class LeftOut(defaultdict[str, list[str]]):
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     return enumerate((line.strip() for line in text.split("\n")), start=1)
+
+
+def has_an_accent(word: str) -> bool:
+    return bool(re.search("[\u0300\u0301\u0342]", unicodedata.normalize("NFD", word)))
 
 
 def is_mostly_latin(text: str) -> bool:

@@ -9,12 +9,12 @@ from itertools import accumulate
 from ..data.sentence import Sentence
 from .greek_only import problem_in
 from .marks import with_regular_marks
-from .pieces import GAP, GREEK_LETTER, LETTER, Piece
+from .pieces import GAP, GREEK_LETTER, LETTER, Piece, has_an_accent
 
 _BREAK = "\n"
 _STRETCH = re.compile(r"[^.;·:!?\n]*+(?:[.;·:!?]+(?: ?[”)])*|\n|$)")
-_HYPHEN = "[-‐‑]"
-_BROKEN_WORD = re.compile(rf"(?<={LETTER}){_HYPHEN} (?={LETTER})")
+_BROKEN_WORD = re.compile(rf"(?<!{LETTER})({LETTER}++)[-‐‑] ({LETTER}+)")
+_LONGEST_WORD = 60
 _BREATHING = re.compile("[\u0313\u0314]")
 
 
@@ -24,10 +24,13 @@ def with_whole_words(pieces: list[Piece]) -> list[Piece]:
     follows_a_break = False
     for piece in pieces:
         follows_a_break |= piece.follows_a_break
-        piece.text = _BROKEN_WORD.sub(_mended, piece.text)
+        piece.text = _BROKEN_WORD.sub(lambda it: _mended(it[1], it[2]) or it[0], piece.text)
         first_word, _, rest = piece.text.partition(" ")
-        if kept and re.search(f"{LETTER}{_HYPHEN}$", kept[-1].text[-2:]) and _continues(kept[-1].text[-2], first_word):
-            kept[-1].text = kept[-1].text[:-1] + first_word
+        broken = (
+            _BROKEN_WORD.search(f"{kept[-1].text[-_LONGEST_WORD:].rpartition(' ')[2]} {first_word}") if kept else None
+        )
+        if broken and (word := _mended(broken[1], first_word)):
+            kept[-1].text = kept[-1].text[: -len(broken[1]) - 1] + word
             piece.text = rest
             follows_a_break = False
         if piece.text:
@@ -37,17 +40,13 @@ def with_whole_words(pieces: list[Piece]) -> list[Piece]:
     return kept
 
 
-def _mended(hyphen: re.Match[str]) -> str:
-    is_one_word = _continues(hyphen.string[hyphen.start() - 1], hyphen.string[hyphen.end() : hyphen.end() + 2])
-    return "" if is_one_word else hyphen[0]
-
-
-def _continues(last_letter: str, following: str) -> bool:
-    """If not, the hyphen is a dash."""
-    if not GREEK_LETTER.match(following) or last_letter == "ς":
-        return False
-    has_breathing = _BREATHING.search(unicodedata.normalize("NFD", following[0]))
-    return not has_breathing and (following[0].islower() or last_letter.isupper())
+def _mended(head: str, tail: str) -> str | None:
+    """None if the hyphen is a dash. Older editions write προς- and ἔρ-ῥιψε."""
+    is_a_whole_word = head.endswith("ς") and has_an_accent(head)
+    begins_a_word = tail[0] != "ῥ" and _BREATHING.search(unicodedata.normalize("NFD", tail[0]))
+    if is_a_whole_word or begins_a_word or (tail[0].isupper() and not head[-1].isupper()):
+        return None
+    return re.sub("ς$", "σ", head) + tail
 
 
 def sentences_of(pieces: list[Piece]) -> list[Sentence]:

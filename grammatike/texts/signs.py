@@ -50,7 +50,8 @@ def _as_gap(match: re.Match[str]) -> str:
 
 
 def _regular_letters(text: str) -> str:
-    text = unicodedata.normalize("NFD", text.translate(_OTHER_SHAPES)).replace("\u0323", "")
+    text = unicodedata.normalize("NFD", text.translate(_OTHER_SHAPES))
+    text = re.sub("[\u0323\u0304\u0306]", "", text)  # underdots, and marks of length
     text = re.sub("([\u0300\u0301\u0342])\u0308", "\u0308\\1", text)  # the diaeresis comes first
     text = re.sub("(?<=[βγδζθκλμνξπστφχψ])\u0313", "’", text)
     return unicodedata.normalize("NFC", text)

@@ -6,9 +6,11 @@ from xml.etree.ElementTree import Element
 
 from ..inputs import InputError
 from .pieces import GAP, NOT_GREEK, LeftOut, Piece, is_mostly_latin
+from .speakers import Sign
 from .xml_tree import LINE, parse
 
 NAME = "TEI"
+SIGNS_OF_A_SPEAKER: set[Sign] = set()
 _ROOTS = ("tei", "tei.2", "teicorpus", "teicorpus.2")
 _NOT_THE_TEXT = {
     "notes and apparatus": "note rdg rdggrp wit witdetail listapp figure fw desc certainty",
@@ -19,7 +21,8 @@ _NOT_THE_TEXT = {
 }
 _KIND_OF = {tag: kind for kind, tags in _NOT_THE_TEXT.items() for tag in tags.split()}
 _EDITORS_CHOICE = ("corr", "reg", "expan")
-_EDITORS_DIVISIONS = re.compile(r"translation|commentary|apparatus|bibliography|praefatio|intro|index|sigla")
+_EDITORS_DIVISIONS = re.compile(r"translation|commentary|apparatus|bibliography|index|sigla")
+_PREFACES = re.compile(r"praef|intro")  # the editor's, or the author's own
 _DIVISION = re.compile(r"div\d?")
 _CITED_MILESTONES = ("book", "chapter", "section", "subsection", "verse")
 _BLOCKS = ("p", "l", "ab", "item", "cell")
@@ -34,7 +37,8 @@ def read(text: str, name: str, left_out: LeftOut) -> list[Piece]:
     root = parse(text, name) if not re.match(r"\s*<(?:!DOCTYPE )?html", text, re.IGNORECASE) else Element("html")
     if root.tag not in _ROOTS:
         raise InputError(f"{name} is marked up as <{root.tag[:40]}>, not as TEI. Give a TEI edition, or plain text.")
-    reading = _Reading(left_out, is_drama=root.find(".//sp//l") is not None)
+    spoken_verses = len(root.findall(".//sp/l")) + len(root.findall(".//sp/lg/l"))
+    reading = _Reading(left_out, is_drama=spoken_verses > len(root.findall(".//sp/p")))
     for body in _bodies(root):
         reading.element(body, within=frozenset())
     return reading.pieces
@@ -60,8 +64,10 @@ def _why_not_the_text(element: Element) -> str | None:
     if element.tag == "reg":  # Perseus puts a gazetteer's entry in a name
         return "references"
     names = " ".join(element.get(name, "") for name in ("type", "subtype", "n")).lower()
-    if _DIVISION.fullmatch(element.tag) and _EDITORS_DIVISIONS.search(names) and "urn:" not in element.get("n", ""):
-        return "notes and apparatus"
+    if _DIVISION.fullmatch(element.tag) and "urn:" not in element.get("n", ""):
+        is_the_editors_preface = _PREFACES.search(names) and is_mostly_latin("".join(element.itertext()))
+        if is_the_editors_preface or _EDITORS_DIVISIONS.search(names):
+            return "notes and apparatus"
     if element.get("type") == "translation":
         return NOT_GREEK
     if element.tag in (*_BLOCKS, "foreign", "quote") and is_mostly_latin(_own_text(element)):
@@ -86,14 +92,16 @@ class _Reading:
         self._is_drama = is_drama  # then only its lines are cited
         self._levels: list[tuple[str, str]] = []  # each one's unit and number, from the book down
         self._verse = ""
+        self._is_in_verse = False
         self._line = 1  # of the file
 
     def element(self, element: Element, within: frozenset[str]) -> None:
         tag = element.tag
         levels_above = list(self._levels)
         is_cited_division = _DIVISION.fullmatch(tag) and self._enter_division(element)
+        was_in_verse = self._is_in_verse
         if tag == "l":
-            self._enter_verse(element, within)
+            self._is_in_verse |= self._enter_verse(element, within)
         elif tag == "milestone" and element.get("unit", "").lower() in _CITED_MILESTONES and element.get("n"):
             self._pass_milestone(element.attrib["unit"].lower(), element.attrib["n"])
         if element.get("break") == "no":
@@ -102,6 +110,7 @@ class _Reading:
             self._begin_piece(follows_a_break=_begins_a_speech(element))
         self._add(f" {GAP} " if tag == "gap" else "")
         self._content(element, within | {tag})
+        self._is_in_verse = was_in_verse
         if is_cited_division:
             self._levels = levels_above
         if is_cited_division or tag in (*_BLOCKS, "sp"):
@@ -124,7 +133,9 @@ class _Reading:
         self._line += text.count("\n")
         if element.tag == "l":
             self._enter_verse(element, frozenset())
-        if not is_within_a_word:
+        if element.tag == "head":
+            self._begin_piece(follows_a_break=True)
+        elif not is_within_a_word:
             self._add(f" {GAP} " if element.tag in ("foreign", "quote") else " ")
 
     def _enter_division(self, division: Element) -> bool:
@@ -146,14 +157,16 @@ class _Reading:
                 break
         self._levels.append((unit, number))
 
-    def _enter_verse(self, verse: Element, within: frozenset[str]) -> None:
-        """Lines with no number are counted. Verse that prose quotes is cited as the prose is."""
+    def _enter_verse(self, verse: Element, within: frozenset[str]) -> bool:
+        """Whether it is cited. Lines with no number are counted. Verse that prose quotes is cited as the prose is."""
         number = verse.get("n")
-        if within & {"quote", "cit"} or ("p" in within and not self._is_drama and not number):
-            return
         last = re.match(r"\d{1,9}", self._verse)
+        is_quoted = within & {"quote", "cit"} or ("p" in within and not self._is_drama and not number)
+        if is_quoted and not (last and "p" not in within):
+            return False
         continues_a_line = verse.get("part") in ("M", "F")
         self._verse = number or str((int(last[0]) if last else 0) + (not continues_a_line))
+        return True
 
     def _hyphenate(self) -> None:
         piece = next((it for it in reversed(self.pieces) if it.text.strip()), self.pieces[0])
@@ -161,7 +174,7 @@ class _Reading:
 
     def _begin_piece(self, follows_a_break: bool = False) -> None:
         numbers = [number for _, number in self._levels]
-        citation = ".".join(filter(None, [*numbers, self._verse]))
+        citation = ".".join(filter(None, [*numbers, self._verse if self._is_in_verse or self._is_drama else ""]))
         if not self.pieces[-1].text.strip():
             follows_a_break |= self.pieces.pop().follows_a_break
         self.pieces.append(Piece("", citation, self._line, follows_a_break))

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from grammatike import read_edition
+from grammatike import InputError, read_edition
 from grammatike.data.conllu_file import as_conllu
 from grammatike.data.drafts import Draft, as_gold_file, draft_of_gold
 from grammatike.data.gold_file import is_gold_file, labelling_of, read_gold
@@ -140,6 +140,8 @@ def _chosen_row(workspace: Workspace, selection: RowSelection) -> tuple[Recorded
     """And why it is that one."""
     folder = workspace.folder
     decision = workspace.decision()
+    if not (decision.lost or any(board.candidates for board in decision.boards)):
+        raise InputError(f"No candidate has scores in {folder.csv_path}. Run a stage first, or add --only-teacher.")
     runs = selection.among([standing.run for standing in decision.standings] or decision.lost, str(folder.csv_path))
     selected = [standing for standing in decision.standings if any(standing.run is run for run in runs)]
     if not selected:

@@ -35,6 +35,7 @@ FIRST_WAIT = 0.5
 LONGEST_WAIT = 30.0
 EXTRA_RATE_LIMIT_RETRIES = 2  # with the default of five, enough to outlast a limit by the minute
 COLD_START_RETRIES = 25  # about ten minutes
+_EMPTY_REPLY_RETRIES = 3  # before a teacher's filter is suspected
 _BROKEN_LETTER = "\ufffd"
 _SPARE_ROWS = 20  # a table has a row for each line of the token list, and some for implied words
 
@@ -109,7 +110,7 @@ class Client:
             try:
                 reply = self._ask_past_any_relay(question, stop, watcher)
             except EmptyReply:
-                has_persisted = next(empty_replies) >= min(1, self._retries)
+                has_persisted = next(empty_replies) >= min(_EMPTY_REPLY_RETRIES, self._retries)
                 if not (self._is_teacher and has_persisted and question.passage):
                     raise
                 self._ask_once(SIMPLEST_QUESTION, stop, watcher)  # if it answers that, its filter took this sentence
@@ -126,12 +127,13 @@ class Client:
         first = self._ask_once(question, stop, watcher, streams)
         if not (streams and self._doubts_the_stream and first.is_whole and _BROKEN_LETTER in first.answer_text):
             return first
-        second = self._ask_once(question, stop, watcher, is_streamed=False)
-        if _BROKEN_LETTER not in second.answer_text:
-            self._streams = False
-        elif second.answer_text == first.answer_text:
-            self._doubts_the_stream = False
-        return replace(second, cost=first.cost and second.cost and first.cost + second.cost)
+        try:
+            second = self._ask_once(question, stop, watcher, is_streamed=False)
+            self._streams &= _BROKEN_LETTER in second.answer_text
+        except TransientError:  # a router ends a silent reply after two minutes
+            second = self._ask_once(question, stop, watcher)
+        self._doubts_the_stream &= second.answer_text != first.answer_text
+        return replace(second, spoilt_usage=(first.prompt_tokens, first.output_tokens, first.cost))
 
     def _ask_once(self, question: Question, stop: threading.Event, watcher: Watcher, is_streamed: bool = True) -> Reply:
         takes_turns = question.passage and self.route.gains_from_a_head_start

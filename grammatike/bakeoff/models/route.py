@@ -76,6 +76,7 @@ class Reply:
     cache_read_tokens: int = 0  # these two are among the prompt's
     cache_write_tokens: int = 0
     refusal_category: str | None = None
+    spoilt_usage: tuple[int | None, int | None, float | None] | None = None  # of a first try: tokens, and cost
 
     @property
     def answer_text(self) -> str:
@@ -224,6 +225,11 @@ def mean_tokens(replies: Sequence[Reply]) -> TokenCounts | None:
 
 
 def usage_of(replies: Sequence[Reply], price: Price | None) -> Usage:
+    spoilt = filter(None, (reply.spoilt_usage for reply in replies))
+    replies = [
+        *replies,
+        *(Reply(prompt_tokens=read, output_tokens=written, cost=cost) for read, written, cost in spoilt),
+    ]
     usage = Usage(calls=len(replies))
     for name in "prompt_tokens", "output_tokens", "cost":
         values = [getattr(reply, name) for reply in replies]

@@ -6,25 +6,34 @@ from contextlib import contextmanager
 
 from .failures import TransientError
 
+_HEAD_STARTS = 3  # after that, an outage would be met one request at a time
+
 
 class HeadStart:
-    """The first request goes alone. The others wait until its reply begins, or until it has failed."""
+    """The first request goes alone, until its reply begins. If it fails, the next one takes its place."""
 
     def __init__(self) -> None:
-        self._first = threading.Lock()
-        self._is_over = threading.Event()
+        self._tries_left = _HEAD_STARTS
+        self._is_taken = False
+        self._changed = threading.Condition()
 
     def end(self) -> None:
-        self._is_over.set()
+        with self._changed:
+            self._tries_left = 0
+            self._changed.notify_all()
 
     @contextmanager
     def taken_or_awaited(self) -> Iterator[None]:
-        if not self._first.acquire(blocking=False):
-            self._is_over.wait()
+        with self._changed:
+            self._changed.wait_for(lambda: not (self._is_taken and self._tries_left > 0))
+            self._is_taken = True
         try:
             yield
         finally:
-            self.end()
+            with self._changed:
+                self._tries_left -= 1
+                self._is_taken = False
+                self._changed.notify_all()
 
 
 class Throttle:
