@@ -13,6 +13,7 @@ Exit status: 0 all done, 1 some stage has no scores, 2 usage, 130 interrupted.
 """
 
 import argparse
+import gc
 import math
 import os
 import sys
@@ -397,6 +398,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         Console(sys.stderr).say("\nInterrupted. Finished stages are saved, and the same command resumes the rest.")
         os._exit(130)  # a normal exit would wait for every reply that is still on its way
+    finally:
+        gc.freeze()  # or Python takes a third of a second to tidy up the libraries as it ends
 
 
 if __name__ == "__main__":
